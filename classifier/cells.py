@@ -1,0 +1,120 @@
+"""A sparse table of counts, with a row for each feature and a column for each label.
+
+A cell's key is its feature's hash with the column in the low 16 bits. In sorted keys, a feature's
+cells are therefore neighbours, and a binary search finds them.
+"""
+
+from dataclasses import dataclass, field
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.arrays import Hashes, Ints, Mask, expand_runs
+from classifier.errors import NotLearnedError
+
+COLUMN_MASK = np.uint64(0xFFFF)
+MAX_COUNT = 2**31 - 1
+
+
+class Found(NamedTuple):
+    """The cells of some features. Each array has one entry for each cell."""
+
+    feature: Ints  # Its position among the hashes asked for.
+    column: Ints
+    count: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Distinct keys in order, and the count of each."""
+
+    keys: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
+    counts: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def columns(self) -> Ints:
+        return (self.keys & COLUMN_MASK).view(np.int64)
+
+    def find(self, hashes: Hashes) -> Found:
+        starts = self.keys.searchsorted(hashes)
+        ends = self.keys.searchsorted(hashes | COLUMN_MASK)
+        feature, places = expand_runs(starts, ends - starts)
+        columns = (self.keys.take(places) & COLUMN_MASK).view(np.int64)
+        return Found(feature, columns, self.counts.take(places))
+
+    def locate(self, keys: Hashes) -> tuple[Mask, Ints]:
+        """Return which of the keys are here, and the places of those that are."""
+        if not self:
+            return np.zeros(len(keys), np.bool_), np.empty(0, np.intp)
+        places = self.keys.searchsorted(keys)
+        present = self.keys.take(places, mode="clip") == keys
+        return present, places[present]
+
+    def where(self, wanted: Mask) -> "Cells":
+        return Cells(self.keys[wanted], self.counts[wanted])
+
+    def joined(self, other: "Cells") -> "Cells":
+        """Return these cells and the other's, which must have no key in common."""
+        if not self or not other:
+            return self or other
+        places = self.keys.searchsorted(other.keys) + np.arange(len(other))
+        old = np.ones(len(self) + len(other), np.bool_)
+        old[places] = False
+        both = Cells(np.empty(len(old), np.uint64), np.empty(len(old), np.int32))
+        both.keys[places], both.keys[old] = other.keys, self.keys
+        both.counts[places], both.counts[old] = other.counts, self.counts
+        return both
+
+    def moved(self, columns: Ints) -> "Cells":
+        """Return the cells with column `c` renumbered as `columns[c]`."""
+        keys = self.keys & ~COLUMN_MASK | columns.astype(np.uint64)[self.columns]
+        order = keys.argsort(kind="stable")
+        return Cells(keys[order], self.counts[order])
+
+
+class Table:
+    """Cells that can change in time proportional to the change.
+
+    A cell that exists is updated where it lies. New cells wait in a short second list, so that one
+    more example never shifts millions of others. The lists are joined now and then.
+    """
+
+    def __init__(self, cells: Cells | None = None) -> None:
+        self._settled = cells or Cells()
+        self._recent = Cells()
+
+    def find(self, hashes: Hashes) -> Found:
+        """Return the cells of these features. A cell emptied by unlearning may appear, as 0."""
+        found = self._settled.find(hashes)
+        if not self._recent:
+            return found
+        return Found(*map(np.concatenate, zip(found, self._recent.find(hashes), strict=True)))
+
+    def add(self, change: Cells) -> None:
+        """Add counts, or take away negative ones: all of them or, on an error, none."""
+        lists = (self._settled, self._recent)
+        located = [cells.locate(change.keys) for cells in lists]
+        after = change.counts.astype(np.int64)
+        for cells, (present, places) in zip(lists, located, strict=True):
+            after[present] += cells.counts[places]
+        if after.min(initial=0) < 0:
+            raise NotLearnedError("Cannot unlearn an example more times than it was learned.")
+        if after.max(initial=0) > MAX_COUNT:
+            raise ValueError(f"A feature cannot be counted more than {MAX_COUNT:,} times.")
+
+        new = ~(located[0][0] | located[1][0])
+        for cells, (present, places) in zip(lists, located, strict=True):
+            cells.counts[places] = after[present]
+        self._recent = self._recent.joined(Cells(change.keys[new], after[new].astype(np.int32)))
+        # The square root balances the cost of each insertion against that of the rare join.
+        if not self._settled or len(self._recent) > 16 * isqrt(len(self._settled)):
+            self._settled, self._recent = self.cells(), Cells()
+
+    def cells(self) -> Cells:
+        """Return every cell that is not empty. The arrays may be the table's own."""
+        cells = self._settled.joined(self._recent)
+        return cells if cells.counts.all() else cells.where(cells.counts != 0)
