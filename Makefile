@@ -1,0 +1,55 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+# Development tools load the settings, and must not touch a real desk.
+SCRATCH := env -u DATABASE_URL -u REDIS_URL NURSEDESK_DATA_DIR=.venv/scratch-desk
+
+.PHONY: help demo run test test-postgres lint format migrations requirements
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
+
+demo: $(INSTALLED) ## Serve a demo desk with sample messages arriving (PORT=8000)
+	@exec $(BIN)/nursedesk demo --port $(PORT)
+
+run: $(INSTALLED) ## Serve your own desk (PORT=8000)
+	@exec $(BIN)/nursedesk serve --port $(PORT)
+
+test: $(INSTALLED) ## Run the tests on SQLite
+	$(BIN)/pytest
+
+test-postgres: $(INSTALLED) ## Run the tests on a PostgreSQL that they start themselves
+	TEST_DATABASE=postgres $(BIN)/pytest
+
+lint: $(INSTALLED) ## Check style, types, layers and migrations
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(SCRATCH) $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(SCRATCH) $(BIN)/nursedesk makemigrations --check --dry-run
+
+format: $(INSTALLED) ## Fix what ruff can
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+APPS = $(patsubst helpdesk/%/,%,$(dir $(wildcard helpdesk/*/models.py helpdesk/*/models)))
+
+migrations: ## Regenerate each app's initial migration (only before the first release)
+	flock .venv/migrations.lock sh -ec '\
+		$(SCRATCH) $(BIN)/nursedesk check --tag models; \
+		rm -rf helpdesk/*/migrations/0*.py .venv/scratch-desk/*.sqlite3*; \
+		$(SCRATCH) $(BIN)/nursedesk makemigrations --no-header --skip-checks -v 0 $(APPS); \
+		$(BIN)/ruff check -q --fix-only helpdesk/*/migrations; \
+		$(BIN)/ruff format -q helpdesk/*/migrations'
+
+requirements: ## Pin every dependency in requirements.txt (needs uv)
+	uv pip compile -q --universal --python-version 3.11 --extra dev --no-header \
+		pyproject.toml -o requirements.txt
+
+$(INSTALLED): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Nursedesk needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e .
+	@touch $@

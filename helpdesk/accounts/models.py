@@ -1,0 +1,132 @@
+from typing import Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+
+class Role(models.TextChoices):
+    NURSE = "nurse"
+    ADMIN = "admin"
+    GATEWAY = "gateway"
+
+
+STAFF_ROLES = (Role.NURSE, Role.ADMIN)
+
+
+class UserManager(BaseUserManager["User"]):
+    def on_staff(self) -> models.QuerySet["User"]:
+        """The active nurses and admins."""
+        return self.filter(is_active=True, role__in=STAFF_ROLES)
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        # Phones capitalise the first letter of whatever is typed.
+        return self.get(username__iexact=username)
+
+    def create_user(self, username: str, password: str | None = None, **fields: Any) -> "User":
+        user = self.model(username=username, **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+
+class User(AbstractBaseUser):
+    """A nurse, an admin, or a gateway: a program that posts messages and collects replies."""
+
+    Role = Role
+
+    username = models.CharField(
+        max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
+    )
+    display_name = models.CharField(
+        "name", max_length=150, blank=True, help_text="As colleagues see it."
+    )
+    email = models.EmailField(blank=True, help_text="For alerts and forgotten passwords.")
+    role = models.CharField(max_length=10, choices=Role, default=Role.NURSE)
+    is_on_call = models.BooleanField(
+        "on call", default=False, help_text="Is told when an urgent message waits too long."
+    )
+    is_active = models.BooleanField(
+        "active", default=True, help_text="Turn off to end their access at once."
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "username"
+    EMAIL_FIELD = "email"
+
+    class Meta:
+        ordering = ["display_name", "id"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"),
+                name="username_unique_in_any_case",
+                violation_error_message="That username is taken.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.display_name or self.username
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.display_name = str(self)
+        super().save(*args, **kwargs)
+
+    @property
+    def is_on_staff(self) -> bool:
+        return self.is_active and self.role in STAFF_ROLES
+
+    @property
+    def is_admin(self) -> bool:
+        return self.is_active and self.role == Role.ADMIN
+
+    # Django's admin asks these three questions, and the role answers them all.
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_admin
+
+    def has_perm(self, perm: str, obj: object = None) -> bool:
+        return self.is_admin
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_admin
+
+
+class ApiToken(models.Model):
+    """Lets a program act as a user. Only a hash of the secret is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name = "API token"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AuditEntry(models.Model):
+    """Who did what, and when. Names its target by kind and id, so it outlives an erasure."""
+
+    at = models.DateTimeField("when", default=timezone.now, db_index=True)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=100, db_index=True)
+    target_type = models.CharField(max_length=100, blank=True)
+    target_id = models.CharField(max_length=64, blank=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["target_type", "target_id"], name="audit_by_target")]
+        verbose_name_plural = "audit log"
+
+    def __str__(self) -> str:
+        return self.action

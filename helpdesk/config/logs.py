@@ -1,0 +1,12 @@
+"""Keeps secrets out of the logs."""
+
+import logging
+import re
+
+# Webhook addresses and password links work for whoever holds them.
+SECRET_PATH = re.compile(r"(/hooks/|/accounts/welcome/|/accounts/password/set/)\S+")
+
+
+class DiscreetFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return SECRET_PATH.sub(r"\1...", super().format(record))

@@ -1,0 +1,252 @@
+"""The one settings module. docs/operating.md lists the environment variables it reads."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from helpdesk import __version__
+from helpdesk.config import environment as env
+
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+PACKAGE_DIR = Path(__file__).resolve().parent.parent
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+
+# The desk
+
+DATA_DIR = env.make_private(env.find_data_dir())
+DEBUG = env.read("NURSEDESK_DEBUG", env.switch, False, expected="true or false")
+DEMO = env.read("NURSEDESK_DEMO", env.switch, False, expected="true or false")
+PHONE_REGION = env.read(
+    "NURSEDESK_PHONE_REGION", env.phone_region, "ZA", expected="a country code such as ZA or KE"
+)
+TIME_ZONE = env.read(
+    "NURSEDESK_TIME_ZONE",
+    env.time_zone,
+    "Africa/Johannesburg",
+    expected="a time zone such as Africa/Nairobi",
+)
+PUBLIC_URL = env.read(
+    "NURSEDESK_PUBLIC_URL",
+    env.origin,
+    "",
+    expected="an address with no path, such as https://desk.example.org",
+)
+LANGUAGE_CODE = "en-gb"
+
+# Django
+
+INSTALLED_APPS = [
+    "helpdesk.config",
+    "helpdesk.accounts",
+    "helpdesk.triage",
+    "helpdesk.inbox",
+    "helpdesk.insights",
+    "helpdesk.web",
+    "helpdesk.api",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
+    "django_htmx",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+MIDDLEWARE = [
+    "helpdesk.config.middleware.answer_health_check",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "helpdesk.config.urls"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,  # With no loaders named, Django caches compiled templates.
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "helpdesk.web.context.desk",
+            ],
+        },
+    },
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+# Room for 1,000 messages at a provider's limit of 4,096 characters, each escaped in JSON.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
+
+# Database
+
+SQLITE: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "nursedesk.sqlite3",
+    "OPTIONS": {
+        # Writers queue for the lock up front, where they can wait, instead of failing midway.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    },
+}
+POSTGRES = env.read(
+    "DATABASE_URL", env.postgres_url, None, expected="like postgres://user:password@host/name"
+)
+if POSTGRES:
+    POSTGRES.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASES = {"default": {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, **(POSTGRES or SQLITE)}}
+
+# Celery
+
+REDIS_URL = env.read("REDIS_URL", env.redis_url, "", expected="like redis://host:6379/0")
+BROKER_DIR = DATA_DIR / "broker"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    # Publishing gives up at once when Redis is down: the sweep will find the work.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "max_retries": 0,
+        "socket_connect_timeout": 1,
+        "socket_timeout": 2,
+    }
+else:
+    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": env.make_private(BROKER_DIR / "tasks"),
+        "data_folder_out": BROKER_DIR / "tasks",
+        "control_folder": env.make_private(BROKER_DIR / "queues"),
+        "polling_interval": 0.05,
+    }
+    # On this transport a worker that has reached its prefetch limit stalls for two seconds.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+CELERY_BEAT_SCHEDULER = "helpdesk.config.schedule:SweepScheduler"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_DEFAULT_QUEUE = "learning"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+
+# Mail
+
+MAIL_SERVER = env.read(
+    "EMAIL_URL", env.mail_url, {}, expected="like smtp+tls://user:password@host:587"
+)
+MAIL_CONFIGURED = bool(MAIL_SERVER)
+globals().update(MAIL_SERVER)
+EMAIL_TIMEOUT = 15
+PUBLIC_HOST = urlsplit(PUBLIC_URL).hostname or "localhost"
+DEFAULT_FROM_EMAIL = env.read(
+    "NURSEDESK_EMAIL_FROM", str, f"Nursedesk <nursedesk@{PUBLIC_HOST}>", expected="an address"
+)
+
+# Security
+
+GIVEN_SECRET_KEY = env.read(
+    "NURSEDESK_SECRET_KEY", env.long_secret, "", expected="at least 50 random characters"
+)
+SECRET_KEY_FILE = DATA_DIR / "secret_key"
+SECRET_KEY = GIVEN_SECRET_KEY or env.load_secret_key(SECRET_KEY_FILE)
+ALLOWED_HOSTS = [
+    *("localhost", "127.0.0.1", "[::1]", PUBLIC_HOST),
+    *env.read("NURSEDESK_ALLOWED_HOSTS", env.comma_separated, [], expected="host names"),
+]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+BEHIND_TLS = PUBLIC_URL.startswith("https://")
+if BEHIND_TLS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# Signing in
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "helpdesk.accounts.authentication.StaffBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}", "OPTIONS": options}
+    for name, options in [
+        ("MinimumLengthValidator", {"min_length": 10}),
+        ("UserAttributeSimilarityValidator", {"user_attributes": ["username", "display_name"]}),
+        ("CommonPasswordValidator", {}),
+        ("NumericPasswordValidator", {}),
+    ]
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "/"
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# A clinic shares one address, so one nurse's typing must not lock out her colleagues.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+
+# API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "helpdesk.accounts.authentication.ApiTokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["helpdesk.accounts.access.IsStaff"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "helpdesk.api.errors.handle_exception",
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Nursedesk API",
+    "VERSION": __version__,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["helpdesk.accounts.access.IsStaffOrGateway"],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+# Logging
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "plain": {
+            "class": "helpdesk.config.logs.DiscreetFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        },
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "helpdesk": {"level": "INFO"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,1 @@
+"""Contacts, conversations, messages, decisions and queue order."""

@@ -1,0 +1,1 @@
+"""Reports, replay and surveillance."""

@@ -1,0 +1,1 @@
+"""Labels, danger signs, examples and model versions."""

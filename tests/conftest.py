@@ -1,0 +1,9 @@
+from hypothesis import settings
+
+pytest_plugins = [
+    "tests.support.users",
+    "tests.desk_fixtures",
+]
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")

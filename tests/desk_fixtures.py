@@ -1,0 +1,1 @@
+"""Fixtures for messages, labels and the queue."""

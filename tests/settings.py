@@ -1,0 +1,18 @@
+"""The product's settings, cut off from any real desk that the environment points to."""
+
+import os
+import tempfile
+
+for name in list(os.environ):
+    if name.startswith(("NURSEDESK_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")):
+        del os.environ[name]
+SCRATCH_FOLDER = tempfile.TemporaryDirectory(prefix="nursedesk-tests-")
+os.environ["NURSEDESK_DATA_DIR"] = SCRATCH_FOLDER.name
+
+from helpdesk.config.settings import *  # noqa: E402, F403
+
+# In a file, not in memory, so that threads meet the same locks as in a real desk.
+DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH_FOLDER.name}/test.sqlite3"}  # noqa: F405
+CELERY_BROKER_URL = "memory://"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # Spares each test client a scan of every static file.

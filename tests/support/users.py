@@ -1,0 +1,41 @@
+"""One user of each role, and API clients that act as them."""
+
+import pytest
+from rest_framework.test import APIClient
+
+from helpdesk.accounts.models import Role, User
+from helpdesk.accounts.tokens import issue_token
+
+PASSWORD = "a long test password"
+
+
+@pytest.fixture
+def nurse(db):
+    return User.objects.create_user("nurse", PASSWORD, display_name="Nurse One")
+
+
+@pytest.fixture
+def other_nurse(db):
+    return User.objects.create_user("nurse2", PASSWORD, display_name="Nurse Two")
+
+
+@pytest.fixture
+def admin(db):
+    return User.objects.create_user("admin", PASSWORD, display_name="Admin", role=Role.ADMIN)
+
+
+@pytest.fixture
+def gateway(db):
+    return User.objects.create_user("gateway", role=Role.GATEWAY)
+
+
+@pytest.fixture
+def api_as():
+    """`api_as(nurse)` is an API client that sends a real token of hers."""
+
+    def connect(user):
+        client = APIClient()
+        client.credentials(HTTP_AUTHORIZATION=f"Token {issue_token(user=user, name='Test')}")
+        return client
+
+    return connect
