@@ -2,6 +2,9 @@ from hypothesis import settings
 
 pytest_plugins = [
     "tests.support.users",
+    "tests.support.services",
+    "tests.support.browser",
+    "tests.support.desk",
     "tests.desk_fixtures",
 ]
 

@@ -8,11 +8,16 @@ for name in list(os.environ):
         del os.environ[name]
 SCRATCH_FOLDER = tempfile.TemporaryDirectory(prefix="nursedesk-tests-")
 os.environ["NURSEDESK_DATA_DIR"] = SCRATCH_FOLDER.name
+if os.environ.get("TEST_DATABASE") == "postgres":
+    # No server has this port. tests/support/services.py starts one and fills in its own.
+    os.environ["DATABASE_URL"] = "postgres://nursedesk@127.0.0.1:1/postgres"
 
 from helpdesk.config.settings import *  # noqa: E402, F403
 
-# In a file, not in memory, so that threads meet the same locks as in a real desk.
-DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH_FOLDER.name}/test.sqlite3"}  # noqa: F405
+if not os.environ.pop("DATABASE_URL", None):
+    # In a file, not in memory, so that threads meet the same locks as in a real desk.
+    DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH_FOLDER.name}/test.sqlite3"}  # noqa: F405
 CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_TRANSPORT = "memory"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # Spares each test client a scan of every static file.

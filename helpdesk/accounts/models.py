@@ -14,6 +14,7 @@ class Role(models.TextChoices):
 
 
 STAFF_ROLES = (Role.NURSE, Role.ADMIN)
+USERNAME_TAKEN = "That username is taken. Choose another."
 
 
 class UserManager(BaseUserManager["User"]):
@@ -38,7 +39,10 @@ class User(AbstractBaseUser):
     Role = Role
 
     username = models.CharField(
-        max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
+        max_length=150,
+        unique=True,
+        validators=[UnicodeUsernameValidator()],
+        error_messages={"unique": USERNAME_TAKEN},
     )
     display_name = models.CharField(
         "name", max_length=150, blank=True, help_text="As colleagues see it."
@@ -64,7 +68,7 @@ class User(AbstractBaseUser):
             models.UniqueConstraint(
                 Lower("username"),
                 name="username_unique_in_any_case",
-                violation_error_message="That username is taken.",
+                violation_error_message=USERNAME_TAKEN,
             ),
         ]
 
@@ -100,7 +104,7 @@ class ApiToken(models.Model):
     """Lets a program act as a user. Only a hash of the secret is kept."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=100, help_text="What will use it, such as SMS gateway.")
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     revoked_at = models.DateTimeField(null=True, editable=False)
@@ -111,6 +115,29 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class SignInRule(models.Model):
+    """What the desk asks of everyone who signs in. There is at most one."""
+
+    class Who(models.TextChoices):
+        NOBODY = "nobody", "Nobody: each person chooses"
+        ADMINS = "admins", "Admins"
+        EVERYONE = "everyone", "Admins and nurses"
+
+    two_factor = models.CharField(
+        "two-factor codes are required of",
+        max_length=10,
+        choices=Who,
+        default=Who.NOBODY,
+        help_text="Anyone who has no authenticator app yet sets one up at their next sign-in.",
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "sign-in rules"
+
+    def __str__(self) -> str:
+        return "Sign-in rules"
 
 
 class AuditEntry(models.Model):

@@ -15,15 +15,15 @@ def issue_token(*, user: User, name: str, actor: User | None = None) -> str:
     """Return the new token's secret, which cannot be read again."""
     secret = f"nd_{secrets.token_hex(24)}"
     token = ApiToken.objects.create(user=user, name=name, digest=_digest(secret))
-    audit.record(actor=actor, action="token.issued", target=token, detail=f"{name}, for {user}")
+    audit.record(actor=actor, action="issue token", target=token, detail=f"{name}, for {user}")
     return secret
 
 
 @transaction.atomic
-def revoke_token(*, token: ApiToken, actor: User) -> None:
+def revoke_token(*, token: ApiToken, actor: User | None) -> None:
     if ApiToken.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
         detail = f"{token}, for {token.user}"
-        audit.record(actor=actor, action="token.revoked", target=token, detail=detail)
+        audit.record(actor=actor, action="revoke token", target=token, detail=detail)
 
 
 def find_live_token(secret: str) -> ApiToken | None:

@@ -1,10 +1,17 @@
-from django.contrib.auth import views as auth_views
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
+from helpdesk.accounts.views import account, passwords, sign_in
+
 urlpatterns = [
-    path("login/", auth_views.LoginView.as_view(template_name="admin/login.html"), name="login"),
-    path("logout/", auth_views.LogoutView.as_view(), name="logout"),
-    path(
-        "password/", auth_views.PasswordChangeView.as_view(success_url="/"), name="password_change"
-    ),
+    path("", account.show_account, name="account"),
+    path("codes/on/", account.turn_codes_on, name="codes_on"),
+    path("codes/off/", account.turn_codes_off, name="codes_off"),
+    path("login/", sign_in.SignIn.as_view(), name="login"),
+    path("login/code/", sign_in.enter_code, name="enter_code"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("password/", passwords.ChangePassword.as_view(), name="password_change"),
+    path("password/forgotten/", passwords.ForgotPassword.as_view(), name="password_forgotten"),
+    path("password/set/<uidb64>/<token>/", passwords.SetPassword.as_view(), name="password_set"),
+    path("welcome/<token>/", sign_in.welcome, name="welcome"),
 ]

@@ -1,7 +1,85 @@
-"""The `nursedesk` command."""
+"""The `nursedesk` command: Django's commands, on a desk that is ready for them."""
 
-from django.core.management import execute_from_command_line
+import os
+import sys
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, ManagementUtility, get_commands
+from django.db import OperationalError
+from django.utils.module_loading import import_string
+
+from helpdesk import __version__
+from helpdesk.config import locks
+
+# These of Django's commands read the desk's records. Its others are left as they are.
+DJANGO_COMMANDS_ON_DATA = {"changepassword", "clearsessions", "dumpdata", "runserver", "shell"}
+# `restore` must work on a damaged desk, and `evaluate` reads nothing but its file.
+OWN_COMMANDS_WITHOUT_DATA = {"evaluate", "restore"}
+
+
+class Nursedesk(ManagementUtility):
+    def main_help_text(self, commands_only: bool = False) -> str:
+        if commands_only:
+            return super().main_help_text(commands_only)
+        lines = ["Usage: nursedesk COMMAND [OPTIONS]", ""]
+        for name in sorted(filter(_is_our_own, get_commands())):
+            summary = self.fetch_command(name).help.strip().partition("\n")[0].partition(". ")[0]
+            lines += textwrap.wrap(
+                f"  {name:<17} {summary.rstrip('.')}", width=100, subsequent_indent=" " * 20
+            )
+        lines += [
+            "",
+            "New here? Try `nursedesk demo`. `nursedesk COMMAND --help` explains a command.",
+            "Django's own work too, such as migrate, check, changepassword and shell.",
+        ]
+        return "\n".join(lines)
 
 
 def main() -> None:
-    execute_from_command_line()
+    arguments = sys.argv[1:]
+    if arguments in (["--version"], ["version"]):
+        print(__version__)
+        return
+    if arguments[:1] == ["demo"]:
+        os.environ["NURSEDESK_DEMO"] = "true"
+    try:
+        django.setup()
+        with _desk_ready_for(arguments):
+            Nursedesk(["nursedesk", *arguments]).execute()
+    except (CommandError, ImproperlyConfigured) as error:
+        sys.exit(f"Error: {error}")
+    except OperationalError as error:
+        sys.exit(f"Error: the database (DATABASE_URL, or the data folder) failed: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+@contextmanager
+def _desk_ready_for(arguments: list[str]) -> Iterator[None]:
+    if not _needs_data(arguments):
+        yield
+        return
+    # It uses models, so it cannot be imported before Django is set up.
+    prepare_database = import_string("helpdesk.config.preparation.prepare_database")
+    with locks.hold(locks.IN_USE, shared=True):
+        prepare_database(upgrade=arguments[0] in {"migrate", "serve"})
+        yield
+
+
+def _needs_data(arguments: list[str]) -> bool:
+    if not arguments or {"-h", "--help"} & set(arguments):
+        return False
+    name = arguments[0]
+    if name == "migrate":  # With an app's name or a question, it is Django's own tool.
+        return set(arguments[1:]) <= {"--noinput", "--no-input", "-v", "-v0", "0"}
+    return name in DJANGO_COMMANDS_ON_DATA or (
+        _is_our_own(name) and name not in OWN_COMMANDS_WITHOUT_DATA
+    )
+
+
+def _is_our_own(name: str) -> bool:
+    return get_commands().get(name, "").startswith("helpdesk.")

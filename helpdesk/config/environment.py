@@ -32,6 +32,12 @@ def read(name: str, parse: Callable[[str], Value], default: Value, *, expected: 
         raise ImproperlyConfigured(f"{name} must be {expected}.") from None
 
 
+def forget(*names: str) -> None:
+    for name in names:
+        os.environ.pop(name, None)
+        os.environ.pop(f"{name}_FILE", None)
+
+
 def find_data_dir() -> Path:
     folder = os.environ.get("NURSEDESK_DATA_DIR") or user_data_path("nursedesk")
     return Path(folder).expanduser().absolute()
@@ -64,8 +70,8 @@ def switch(text: str) -> bool:
     return {"1": True, "true": True, "0": False, "false": False}[text.lower()]
 
 
-def positive_number(text: str) -> int:
-    _require(int(text) > 0)
+def idle_minutes(text: str) -> int:
+    _require(5 <= int(text) <= 7 * 24 * 60)
     return int(text)
 
 

@@ -7,6 +7,10 @@ import re
 SECRET_PATH = re.compile(r"(/hooks/|/accounts/welcome/|/accounts/password/set/)\S+")
 
 
+def hide_secret_paths(text: str) -> str:
+    return SECRET_PATH.sub(r"\1...", text)
+
+
 class DiscreetFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return SECRET_PATH.sub(r"\1...", super().format(record))
+        return hide_secret_paths(super().format(record))

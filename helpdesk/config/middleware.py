@@ -1,13 +1,26 @@
 """What happens around every request."""
 
+import logging
+import time
 from collections.abc import Callable
 
+from django.conf import settings
 from django.db import Error as DatabaseFailure
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.encoding import escape_uri_path
 
+from helpdesk.accounts.middleware import is_background
 from helpdesk.accounts.models import User
+from helpdesk.config.logs import hide_secret_paths
 
 Handler = Callable[[HttpRequest], HttpResponse]
+
+access_log = logging.getLogger("helpdesk.access")
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
 
 
 def answer_health_check(get_response: Handler) -> Handler:
@@ -21,5 +34,49 @@ def answer_health_check(get_response: Handler) -> Handler:
         except DatabaseFailure:
             return HttpResponse("unavailable\n", content_type="text/plain", status=503)
         return HttpResponse("ok\n", content_type="text/plain")
+
+    return middleware
+
+
+def log_request(get_response: Handler) -> Handler:
+    """One line a request, without the query string, which may hold a search for a mother."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        started = time.monotonic()
+        response = get_response(request)
+        if response.status_code >= 400 or not is_background(request):
+            path = hide_secret_paths(escape_uri_path(request.path))
+            milliseconds = (time.monotonic() - started) * 1000
+            access_log.info(
+                "%s %s %d %dms", request.method, path, response.status_code, milliseconds
+            )
+        return response
+
+    return middleware
+
+
+def add_browser_rules(get_response: Handler) -> Handler:
+    """Run no script but our own files, and leave no page in a shared computer's cache."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware
+
+
+def refuse_large_body(get_response: Handler) -> Handler:
+    """Refuse by the declared length, before anything is parsed."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        is_upload = request.content_type == "multipart/form-data"
+        limit = settings.MAX_UPLOAD_SIZE if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) > limit:
+            detail = f"The request is larger than the limit of {limit // 2**20} MB."
+            return JsonResponse({"detail": detail}, status=413)
+        return get_response(request)
 
     return middleware

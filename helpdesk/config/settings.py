@@ -5,8 +5,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import django_stubs_ext
+
 from helpdesk import __version__
 from helpdesk.config import environment as env
+
+django_stubs_ext.monkeypatch()  # Lets annotations such as ModelAdmin[User] run.
 
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 PACKAGE_DIR = Path(__file__).resolve().parent.parent
@@ -14,9 +18,12 @@ ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DI
 
 # The desk
 
-DATA_DIR = env.make_private(env.find_data_dir())
 DEBUG = env.read("NURSEDESK_DEBUG", env.switch, False, expected="true or false")
 DEMO = env.read("NURSEDESK_DEMO", env.switch, False, expected="true or false")
+DATA_DIR = env.make_private(env.find_data_dir())
+if DEMO:  # The demo has its own folder, and uses no real database, broker or mail server.
+    DATA_DIR = env.make_private(DATA_DIR / "demo")
+    env.forget("DATABASE_URL", "REDIS_URL", "EMAIL_URL")
 PHONE_REGION = env.read(
     "NURSEDESK_PHONE_REGION", env.phone_region, "ZA", expected="a country code such as ZA or KE"
 )
@@ -44,7 +51,7 @@ INSTALLED_APPS = [
     "helpdesk.insights",
     "helpdesk.web",
     "helpdesk.api",
-    "django.contrib.admin",
+    "helpdesk.config.admin_app.DeskAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -64,13 +71,17 @@ MIDDLEWARE = [
     "helpdesk.config.middleware.answer_health_check",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "helpdesk.config.middleware.log_request",
+    "helpdesk.config.middleware.add_browser_rules",
+    "helpdesk.config.middleware.refuse_large_body",
     "django.middleware.gzip.GZipMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "helpdesk.accounts.middleware.extend_active_session",
+    "helpdesk.accounts.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -99,6 +110,7 @@ WHITENOISE_USE_FINDERS = True
 
 # Room for 1,000 messages at a provider's limit of 4,096 characters, each escaped in JSON.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
+MAX_UPLOAD_SIZE = 256 * 1024 * 1024
 
 # Database
 
@@ -134,10 +146,11 @@ if REDIS_URL:
     }
 else:
     CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT = "helpdesk.config.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": env.make_private(BROKER_DIR / "tasks"),
-        "data_folder_out": BROKER_DIR / "tasks",
-        "control_folder": env.make_private(BROKER_DIR / "queues"),
+        "data_folder_in": env.make_private(BROKER_DIR),
+        "data_folder_out": BROKER_DIR,
+        "control_folder": BROKER_DIR,
         "polling_interval": 0.05,
     }
     # On this transport a worker that has reached its prefetch limit stalls for two seconds.
@@ -201,11 +214,25 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "/"
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+SESSION_COOKIE_AGE = 60 * env.read(
+    "NURSEDESK_IDLE_MINUTES", env.idle_minutes, 60, expected="a whole number from 5 to 10080"
+)
+# Browsers share cookies between ports, and the demo often runs beside a real desk.
+SESSION_COOKIE_NAME = "demo_sessionid" if DEMO else "sessionid"
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+OTP_TOTP_ISSUER = "Nursedesk"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 # A clinic shares one address, so one nurse's typing must not lock out her colleagues.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_CLIENT_IP_CALLABLE = "helpdesk.accounts.lockout.find_client_address"
+AXES_USERNAME_CALLABLE = "helpdesk.accounts.lockout.find_username"
+AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+AXES_DISABLE_ACCESS_LOG = True  # Sign-ins go in the audit log.
+AXES_ENABLE_ADMIN = False
 
 # API
 
@@ -247,6 +274,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "helpdesk": {"level": "INFO"},
+        # The demo's sign-ins must not scroll off the terminal.
+        "helpdesk.access": {"level": "WARNING" if DEMO else "INFO"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

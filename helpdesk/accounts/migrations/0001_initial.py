@@ -13,6 +13,35 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="SignInRule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "two_factor",
+                    models.CharField(
+                        choices=[
+                            ("nobody", "Nobody: each person chooses"),
+                            ("admins", "Admins"),
+                            ("everyone", "Admins and nurses"),
+                        ],
+                        default="nobody",
+                        help_text="Anyone who has no authenticator app yet sets one up at their next sign-in.",
+                        max_length=10,
+                        verbose_name="two-factor codes are required of",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "sign-in rules",
+                "verbose_name_plural": "sign-in rules",
+            },
+        ),
+        migrations.CreateModel(
             name="User",
             fields=[
                 (
@@ -29,6 +58,7 @@ class Migration(migrations.Migration):
                 (
                     "username",
                     models.CharField(
+                        error_messages={"unique": "That username is taken. Choose another."},
                         max_length=150,
                         unique=True,
                         validators=[django.contrib.auth.validators.UnicodeUsernameValidator()],
@@ -84,7 +114,7 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(
                         django.db.models.functions.text.Lower("username"),
                         name="username_unique_in_any_case",
-                        violation_error_message="That username is taken.",
+                        violation_error_message="That username is taken. Choose another.",
                     )
                 ],
             },
@@ -98,7 +128,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=100)),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="What will use it, such as SMS gateway.", max_length=100
+                    ),
+                ),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
                 (
                     "created_at",

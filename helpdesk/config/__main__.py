@@ -1,0 +1,3 @@
+from helpdesk.config.cli import main
+
+main()

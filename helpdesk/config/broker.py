@@ -1,0 +1,24 @@
+"""The embedded broker: kombu's filesystem transport, made safe for several processes."""
+
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    # Nothing is broadcast, and processes that start together race to write the fanout table.
+    supports_fanout = False
+
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+        """Rename the task into place: kombu's own writer lets a worker read half a file."""
+        draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.draft")
+        draft.write_text(dumps(payload))
+        draft.rename(draft.with_suffix(f".{queue}.msg"))
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

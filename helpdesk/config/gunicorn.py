@@ -1,0 +1,20 @@
+"""Defaults for `gunicorn --config python:helpdesk.config.gunicorn`. Its flags override them."""
+
+import os
+
+wsgi_app = "helpdesk.config.wsgi"
+bind = "127.0.0.1:8000"
+workers = int(os.environ.get("WEB_CONCURRENCY", 2))
+threads = 4
+preload_app = True  # A bad setting stops start-up once, instead of failing in every worker.
+control_socket_disable = True
+# Nursedesk writes its own access log. Gunicorn's would hold searches and webhook secrets.
+accesslog = None
+logconfig_dict = {
+    "formatters": {"generic": {"class": "helpdesk.config.logs.DiscreetFormatter"}},
+    "root": {"level": "WARNING", "handlers": ["error_console"]},
+    "loggers": {
+        "gunicorn.access": {"level": "WARNING", "propagate": False},
+        "gunicorn.error": {"level": "INFO", "propagate": True},
+    },
+}

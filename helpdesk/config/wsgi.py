@@ -1,0 +1,23 @@
+"""The entry point for gunicorn, in a deployment that does not use `serve`."""
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.wsgi import get_wsgi_application
+from django.db import connection
+from django.utils.module_loading import import_string
+
+application = get_wsgi_application()
+
+# Hosts share no disk, so neither a generated key nor the embedded broker would reach them all.
+for name, value in {
+    "DATABASE_URL": settings.POSTGRES,
+    "REDIS_URL": settings.REDIS_URL,
+    "NURSEDESK_SECRET_KEY": settings.GIVEN_SECRET_KEY,
+}.items():
+    if not value:
+        raise ImproperlyConfigured(
+            f"{name} must be set to run under gunicorn. On one machine, use: nursedesk serve"
+        )
+
+import_string("helpdesk.config.preparation.prepare_database")()
+connection.close()  # Forked workers must each open their own.

@@ -1,0 +1,180 @@
+"""A real desk in a folder of its own, driven from outside as its users drive it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.services import find_free_port, wait_until
+from tests.support.users import PASSWORD
+
+NURSEDESK = [sys.executable, "-m", "helpdesk.config"]
+
+
+class Desk:
+    """`environment` adds variables, such as DATABASE_URL, to every command."""
+
+    def __init__(self, folder, **environment):
+        self.folder = Path(folder)
+        self.port = find_free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = {
+            **os.environ,
+            "DJANGO_SETTINGS_MODULE": "helpdesk.config.settings",
+            "NURSEDESK_DATA_DIR": str(folder),
+            **environment,
+        }
+        self.log_file = self.folder.with_suffix(".log")
+        self.processes = []
+        self._clients = {}
+        self._people = set()
+
+    @property
+    def log(self):
+        """All that its long-running processes have printed."""
+        return self.log_file.read_text()
+
+    def run(self, *command, input="", check=True):
+        """Run a `nursedesk` command to its end. The result has `.stdout` and `.stderr`."""
+        result = subprocess.run(
+            [*NURSEDESK, *map(str, command)],
+            env=self.environment,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert not (check and result.returncode), result.stderr
+        return result
+
+    def spawn(self, *command, program=NURSEDESK):
+        """Start a command that keeps running until `stop`."""
+        with self.log_file.open("a") as log:
+            process = subprocess.Popen(
+                [*program, *map(str, command)],
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        self.processes.append(process)
+        return process
+
+    def start(self, command="serve"):
+        self.server = self.spawn(command, "--port", self.port)
+        self.wait_until_healthy(self.server, self.url)
+        return self
+
+    def wait_until_healthy(self, process, url):
+        def is_healthy():
+            assert process.poll() is None, self.log
+            return httpx.get(f"{url}/healthz", trust_env=False).is_success
+
+        wait_until(is_healthy, seconds=180, ignoring=httpx.TransportError)
+
+    def stop(self):
+        for client in self._clients.values():
+            client.close()
+        self._clients.clear()
+        for process in self.processes:
+            process.terminate()
+        while self.processes:
+            process = self.processes.pop()
+            try:
+                process.wait(30)
+            finally:
+                process.kill()
+
+    def worker(self, queue):
+        """The running child of `serve` that works on `queue`, as a psutil process."""
+
+        def find():
+            children = psutil.Process(self.server.pid).children()
+            return next((child for child in children if queue in child.cmdline()), None)
+
+        return wait_until(find, ignoring=psutil.Error)
+
+    def api(self, role="nurse"):
+        """An httpx client for /api/v1/, with the token of a user in that role."""
+        if role not in self._clients:
+            name = f"{role}-{uuid.uuid4().hex[:6]}"
+            token = self.run("adduser", name, "--role", role, "--token").stdout.split()[-1]
+            self._clients[role] = httpx.Client(
+                base_url=f"{self.url}/api/v1/",
+                headers={"Authorization": f"Token {token}"},
+                timeout=60,
+                trust_env=False,
+            )
+        return self._clients[role]
+
+    def sign_in(self, page, username="nurse", *, role="nurse"):
+        """Sign a browser page in, adding the user the first time."""
+        if username not in self._people:
+            self.run("adduser", username, "--role", role, input=PASSWORD)
+            self._people.add(username)
+        sign_in(page, self.url, username, PASSWORD)
+        return page
+
+
+def sign_in(page, url, username, password):
+    page.goto(f"{url}/accounts/login/")
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(f"{url}/")
+
+
+@pytest.fixture(scope="session")
+def prepared_folder(tmp_path_factory):
+    """A new desk's folder, prepared once so that each test need only copy it."""
+    desk = Desk(tmp_path_factory.mktemp("prepared") / "desk")
+    desk.run("migrate")
+    return desk.folder
+
+
+@pytest.fixture
+def new_desk(tmp_path):
+    """`new_desk(name, **environment)` is a desk with no folder yet. It is stopped afterwards."""
+    desks = []
+
+    def make(name="desk", **environment):
+        desks.append(Desk(tmp_path / name, **environment))
+        return desks[-1]
+
+    yield make
+    for desk in desks:
+        desk.stop()
+        if desk.log_file.exists():
+            print(desk.log)  # Shown if the test failed.
+
+
+@pytest.fixture
+def stopped_desk(new_desk, prepared_folder):
+    """An embedded desk, prepared but not yet serving."""
+    desk = new_desk()
+    shutil.copytree(prepared_folder, desk.folder)
+    return desk
+
+
+@pytest.fixture
+def running_desk(stopped_desk):
+    """`serve` on the embedded defaults."""
+    return stopped_desk.start()
+
+
+@pytest.fixture
+def postgres_desk(postgres, redis_server, new_desk):
+    """`serve` on PostgreSQL and Redis."""
+    return new_desk(DATABASE_URL=postgres.create_database(), REDIS_URL=redis_server.url).start()
+
+
+@pytest.fixture(params=["running_desk", "postgres_desk"], ids=["embedded", "postgres"])
+def each_desk(request):
+    """Runs the test twice: on the embedded defaults, and on PostgreSQL and Redis."""
+    return request.getfixturevalue(request.param)
