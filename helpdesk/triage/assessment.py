@@ -1,0 +1,140 @@
+"""From a text to a band: the one rule behind the queue, `predict/`, `triage` and `replay`."""
+
+import logging
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier import Features, TextClassifier, featurise
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import Scheme
+from helpdesk.triage.rules import Rules
+
+logger = logging.getLogger(__name__)
+
+FAMILIAR = 0.35
+"""Below this familiarity the model cannot read a text, which then needs a look."""
+
+LIKELY = 0.5
+"""A suggested topic sets its minimum urgency only if it is likelier than not."""
+
+CHUNK = 2_000
+
+
+class Suggestion(NamedTuple):
+    """One scheme's answer. `label_id` is None where the model has nothing to go on."""
+
+    label_id: int | None = None
+    label_ids: Sequence[int] = ()
+    probabilities: Sequence[float] = ()
+
+    def by_label(self) -> dict[int, float]:
+        return dict(zip(self.label_ids, self.probabilities, strict=True))
+
+
+class Assessment(NamedTuple):
+    band: int
+    band_without_topic: int
+    risk: float | None
+    signs: tuple[int, ...]
+    is_readable: bool
+    urgency: Suggestion
+    topic: Suggestion
+    syndrome: Suggestion
+
+
+class Reading(NamedTuple):
+    """What the models alone make of a text."""
+
+    familiarity: float = 0.0
+    urgency: Suggestion = Suggestion()
+    topic: Suggestion = Suggestion()
+    syndrome: Suggestion = Suggestion()
+
+
+@dataclass(frozen=True)
+class Assessor:
+    """Rules and models together. A scheme with no model gets no suggestion."""
+
+    rules: Rules
+    models: Mapping[str, TextClassifier]
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    """Held while the models are read, because new versions are applied to them in place."""
+
+    def assess(self, texts: Sequence[str]) -> list[Assessment]:
+        """Never raises: a message must reach the queue even if scoring fails."""
+        assessments: list[Assessment] = []
+        for start in range(0, len(texts), CHUNK):
+            chunk = texts[start : start + CHUNK]
+            try:
+                readings = self._read(chunk)
+            except Exception as error:
+                logger.error("The model failed (%s)", type(error).__name__)
+                readings = [Reading()] * len(chunk)
+            assessments += map(self._judge, chunk, readings)
+        return assessments
+
+    def _read(self, texts: Sequence[str]) -> list[Reading]:
+        features = featurise(texts)
+        with self.lock:
+            reader = self.models.get(Scheme.URGENCY)
+            familiarity = reader.familiarity(features).tolist() if reader else [0.0] * len(texts)
+            suggestions = [self._suggest(scheme, features, len(texts)) for scheme in Scheme]
+        return list(map(Reading, familiarity, *suggestions))
+
+    def _suggest(self, scheme: str, features: Features, count: int) -> list[Suggestion]:
+        model = self.models.get(scheme)
+        offered = {label.pk for label in self.rules.choices(scheme)}
+        columns = [i for i, label in enumerate(model.labels) if label in offered] if model else []
+        if model is None or not columns:
+            return [Suggestion()] * count
+        ids = [int(model.labels[column]) for column in columns]
+        table: NDArray[np.float64] = model.predict_proba(features)[:, columns] + 1e-300
+        table /= table.sum(axis=1, keepdims=True)
+        return [
+            Suggestion(ids[best], ids, row)
+            for best, row in zip(table.argmax(axis=1).tolist(), table.tolist(), strict=True)
+        ]
+
+    def _judge(self, text: str, reading: Reading) -> Assessment:
+        rules = self.rules
+        familiarity, urgency, topic, syndrome = reading if text.strip() else Reading()
+        try:
+            signs = tuple(sorted(int(match.key) for match in rules.find_signs(text)))
+        except Exception as error:
+            logger.error("Matching danger signs failed (%s)", type(error).__name__)
+            signs, familiarity = (), 0.0
+
+        risk, choice = self._choose_urgency(urgency)
+        if risk is not None:
+            urgency = Suggestion(rules.urgencies[choice].pk, *urgency[1:])
+        is_readable = risk is not None and familiarity >= FAMILIAR
+
+        band: int = choice if is_readable else Band.REVIEW
+        if not is_readable and familiarity > 0 and (risk or 0) > (1 + rules.threshold) / 2:
+            band = choice  # The little it could read is alarming enough.
+        for sign in signs:
+            band = min(band, rules.signs[sign].minimum_band)
+
+        floor = rules.topic_floor(topic.label_id)
+        is_floored = floor < band and max(topic.probabilities) >= LIKELY and is_readable
+        return Assessment(
+            floor if is_floored else band, band, risk, signs, is_readable, urgency, topic, syndrome
+        )
+
+    def _choose_urgency(self, urgency: Suggestion) -> tuple[float | None, Band]:
+        """The risk and the least-cost urgency. A model with one label cannot weigh anything."""
+        if len(urgency.label_ids) < 2:
+            return None, Band.REVIEW
+        chances = [0.0] * len(Band)
+        for label_id, probability in zip(urgency.label_ids, urgency.probabilities, strict=True):
+            chances[self.rules.urgency_bands[label_id]] = probability
+        emergency, urgent = chances[Band.EMERGENCY], chances[Band.URGENT]
+        risk = round(min(emergency + urgent, 1.0), 3)
+        if risk < self.rules.threshold:
+            return risk, Band.ROUTINE
+        return risk, Band.EMERGENCY if emergency > urgent else Band.URGENT

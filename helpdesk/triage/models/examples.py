@@ -1,0 +1,63 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Case, F, Q, When
+from django.utils import timezone
+
+from helpdesk.triage.models.labels import Label, Scheme
+
+DESK_WEIGHT = 3
+"""A desk's own label counts as this many starter examples, so it soon outweighs them."""
+
+
+class Example(models.Model):
+    """A text with the label wanted for it and the label last learned.
+
+    People change only the first and the learner only the second, so neither can overwrite the
+    other. The row is deleted only after it has been unlearned.
+    """
+
+    scheme = models.CharField(max_length=10, choices=Scheme)
+    source_id = models.BigIntegerField(
+        null=True, help_text="The caller's id for the text. Starter examples have none."
+    )
+    text = models.TextField()
+    language = models.CharField(max_length=35, blank=True)
+    weight = models.PositiveSmallIntegerField(default=DESK_WEIGHT)
+    label = models.ForeignKey(Label, models.PROTECT, null=True, related_name="examples")
+    learned_label = models.ForeignKey(
+        Label, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    is_withheld = models.BooleanField(default=False, help_text="Withdrawn, but can be restored.")
+    taught_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    taught_at = models.DateTimeField(default=timezone.now)
+    is_pending = models.GeneratedField(
+        expression=Case(
+            When(label__isnull=True, then=True),
+            When(is_withheld=True, learned_label__isnull=True, then=False),
+            When(is_withheld=False, learned_label=F("label"), then=False),
+            default=True,
+        ),
+        output_field=models.BooleanField(),
+        db_persist=True,
+    )
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=("source_id", "scheme"), name="example_source"),
+        )
+        indexes = (
+            models.Index(fields=("id",), condition=Q(is_pending=True), name="example_pending"),
+        )
+
+    def __str__(self) -> str:
+        return f"Example {self.pk}"
+
+    @property
+    def is_starter(self) -> bool:
+        return self.source_id is None
+
+    @property
+    def wanted_label_id(self) -> int | None:
+        return None if self.is_withheld else self.label_id

@@ -1,0 +1,38 @@
+from django.conf import settings
+from django.db import models
+
+from helpdesk.triage.bands import FLOOR_CHOICES
+
+
+class DangerSign(models.Model):
+    """A named clinical or safety sign. Its phrases set a floor that the model cannot lower."""
+
+    class Group(models.TextChoices):
+        MOTHER = "mother"
+        BABY = "baby"
+        SAFETY = "safety"
+
+    class Flag(models.TextChoices):
+        UNSAFE = "unsafe", "May not be safe to reply"
+        BABY_LOSS = "baby_loss", "Baby loss"
+
+    slug = models.SlugField(max_length=80, unique=True, allow_unicode=True)
+    name = models.CharField(max_length=80)
+    group = models.CharField(max_length=10, choices=Group)
+    minimum_band = models.PositiveSmallIntegerField("minimum urgency", choices=FLOOR_CHOICES)
+    flag = models.CharField(max_length=10, choices=Flag, blank=True)
+    phrases = models.JSONField(default=dict, help_text="Lists of phrases, by language code.")
+    exceptions = models.JSONField(default=list, blank=True)
+    is_active = models.BooleanField(default=True)
+    is_shipped = models.BooleanField(default=False, help_text="Its phrases began model-written.")
+    signed_off_by = models.CharField("clinician", max_length=150, blank=True)
+    signed_off_at = models.DateTimeField(null=True, blank=True)
+    sign_off_recorded_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+
+    class Meta:
+        ordering = ("minimum_band", "id")
+
+    def __str__(self) -> str:
+        return self.name

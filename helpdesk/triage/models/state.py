@@ -1,0 +1,79 @@
+import uuid
+from typing import Any, Self
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from helpdesk.triage.models.labels import Scheme
+
+
+class SingleRow(models.Model):
+    """A table with exactly one row, made when the desk is installed."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return str(self._meta.verbose_name)
+
+    @classmethod
+    def load(cls) -> Self:
+        return cls._default_manager.get()
+
+    @classmethod
+    def change(cls, **values: Any) -> None:
+        cls._default_manager.update(**values)
+
+
+class Policy(SingleRow):
+    """The admins' choices that turn a risk into a band."""
+
+    miss_cost = models.PositiveSmallIntegerField(
+        "false alarms that one missed urgent message is worth",
+        default=4,
+        validators=(MinValueValidator(1), MaxValueValidator(100)),
+    )
+    review_target_minutes = models.PositiveIntegerField(
+        "response target for “Needs a look”, in minutes",
+        default=240,
+        validators=(MinValueValidator(1),),
+    )
+
+
+class TriageState(SingleRow):
+    """What each process watches to know that its copy of the rules or the model is out of date.
+
+    The learner publishes by moving `version` on from the value it started with, so two learners
+    can never both publish the same work.
+    """
+
+    rules_stamp = models.UUIDField(default=uuid.uuid4)
+    lineage = models.UUIDField(default=uuid.uuid4, help_text="New with every rebuild.")
+    version = models.PositiveBigIntegerField(default=0)
+    learned_at = models.DateTimeField(null=True)
+    examples = models.JSONField(default=dict, help_text="Number learned, by scheme.")
+    unfitted = models.JSONField(default=dict, help_text="Changes since each blend was fitted.")
+    rebuild_percent = models.PositiveSmallIntegerField(
+        null=True, help_text="Set from the request for a rebuild until it is published."
+    )
+    purge_requested = models.BooleanField(default=False)
+
+
+class ModelVersion(models.Model):
+    """One step in a scheme's model: a whole snapshot, or counts to add and to take away."""
+
+    scheme = models.CharField(max_length=10, choices=Scheme)
+    number = models.PositiveBigIntegerField()
+    is_snapshot = models.BooleanField(default=False)
+    blend = models.JSONField(null=True)
+    added = models.BinaryField(null=True)
+    removed = models.BinaryField(null=True)
+
+    class Meta:
+        ordering = ("number",)
+        constraints = (models.UniqueConstraint(fields=("number", "scheme"), name="model_version"),)
+
+    def __str__(self) -> str:
+        return f"{self.scheme} model, version {self.number}"

@@ -1,0 +1,91 @@
+"""Assessments in words and slugs, for people and programs outside the desk."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+from helpdesk.triage.assessment import Assessment, Assessor, Suggestion
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import Scheme
+from helpdesk.triage.rules import Rules
+
+MOST_TELLING_WORDS = 4
+WEAKEST_TELLING_SHARE = 0.25
+"""A word is shown only if it pushes at least this hard, compared with the strongest."""
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class SchemePrediction(TypedDict):
+    label: str | None
+    probabilities: dict[str, float]
+
+
+class Prediction(TypedDict):
+    band: str
+    risk: float | None
+    danger_signs: list[str]
+    reasons: list[str]
+    urgency: SchemePrediction
+    topic: SchemePrediction
+    syndrome: SchemePrediction
+
+
+def predict(texts: Sequence[str], assessor: Assessor) -> list[Prediction]:
+    rules = assessor.rules
+    return [
+        Prediction(
+            band=Band(assessment.band).slug,
+            risk=assessment.risk,
+            danger_signs=[sign.slug for sign in rules.named_signs(assessment.signs)],
+            reasons=give_reasons(text, assessment, assessor),
+            urgency=_in_slugs(assessment.urgency, rules),
+            topic=_in_slugs(assessment.topic, rules),
+            syndrome=_in_slugs(assessment.syndrome, rules),
+        )
+        for text, assessment in zip(texts, assessor.assess(texts), strict=True)
+    ]
+
+
+def give_reasons(text: str, assessment: Assessment, assessor: Assessor) -> list[str]:
+    """What lifted a text above routine."""
+    rules = assessor.rules
+    reasons = [f"Danger sign: {sign.name}" for sign in rules.named_signs(assessment.signs)]
+    if assessment.topic.label_id and assessment.band < assessment.band_without_topic:
+        topic, floor = rules.labels[assessment.topic.label_id], rules.band_name(assessment.band)
+        reasons.append(f"Topic: {topic.name} is always at least {floor}")
+    if not assessment.is_readable:
+        reasons.append("The model cannot read this message")
+    elif (assessment.risk or 0) >= rules.threshold:
+        words = [text[start:end] for start, end in telling_words(text, assessor, of_urgency=True)]
+        like = "Reads like urgent messages"
+        reasons.append(f"{like}: {', '.join(words)}" if words else like)
+    return reasons
+
+
+def telling_words(text: str, assessor: Assessor, *, of_urgency: bool) -> list[Span]:
+    """The words that push hardest towards urgent, or towards routine, in the order written."""
+    model = assessor.models.get(Scheme.URGENCY)
+    routine = assessor.rules.urgencies[Band.ROUTINE].pk
+    if model is None or routine not in model.labels or len(model.labels) < 2:
+        return []
+    with assessor.lock:
+        explanation = model.explain(text)
+    pushes = []
+    for word in explanation:
+        alarm = max(weight for label, weight in word.weights.items() if label != routine)
+        push = alarm - word.weights[routine]
+        pushes.append((push if of_urgency else -push, Span(word.start, word.end)))
+    strongest = sorted(pushes, reverse=True)[:MOST_TELLING_WORDS]
+    weakest = max(strongest[0][0], 0) * WEAKEST_TELLING_SHARE if strongest else 0
+    return sorted(span for push, span in strongest if push > weakest)
+
+
+def _in_slugs(suggestion: Suggestion, rules: Rules) -> SchemePrediction:
+    chances = suggestion.by_label()
+    return SchemePrediction(
+        label=rules.labels[suggestion.label_id].slug if suggestion.label_id else None,
+        probabilities={rules.labels[pk].slug: chance for pk, chance in chances.items()},
+    )

@@ -1,0 +1,105 @@
+"""The admins' labels, danger signs and policy, as one unchanging value."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from functools import cached_property, lru_cache
+
+from helpdesk.triage.bands import URGENCIES, Band
+from helpdesk.triage.models import DangerSign, Label, Policy, Scheme, TriageState
+from helpdesk.triage.signs import SignMatch, SignMatcher, SignRule
+
+REMEMBERED_TEXTS = 131_072
+LONGEST_REMEMBERED_TEXT = 500
+
+
+class UnknownLabelError(ValueError):
+    def __init__(self, scheme: str, slug: str, known: Iterable[Label]) -> None:
+        choices = ", ".join(label.slug for label in known)
+        super().__init__(f"There is no {scheme} “{slug}”. Choose from: {choices}.")
+
+
+class Rules:
+    def __init__(self, labels: Iterable[Label], signs: Iterable[DangerSign], policy: Policy):
+        self.policy = policy
+        self.labels = {label.pk: label for label in labels}
+        self.signs = {sign.pk: sign for sign in signs}
+        self.urgencies = {band: self.find_label(Scheme.URGENCY, band.slug) for band in URGENCIES}
+        self.urgency_bands = {label.pk: band for band, label in self.urgencies.items()}
+        # Rescoring meets the same texts after every relabel, and their signs have not changed.
+        self._remembered_signs = lru_cache(REMEMBERED_TEXTS)(self._match_signs)
+
+    @classmethod
+    def load(cls) -> "Rules":
+        return cls(Label.objects.all(), DangerSign.objects.all(), Policy.load())
+
+    def choices(self, scheme: str) -> list[Label]:
+        """The labels that can be suggested or chosen, in the admins' order."""
+        return [
+            label
+            for label in self.labels.values()
+            if label.scheme == scheme and not label.is_retired
+        ]
+
+    def find_label(self, scheme: str, slug: str) -> Label:
+        choices = self.choices(scheme)
+        for label in choices:
+            if label.slug == slug:
+                return label
+        raise UnknownLabelError(scheme, slug, choices)
+
+    def band_name(self, band: int) -> str:
+        return str(Band.REVIEW.label) if band == Band.REVIEW else self.urgencies[Band(band)].name
+
+    @cached_property
+    def targets(self) -> dict[int, timedelta]:
+        """How soon each band should be answered."""
+        minutes = {band: label.target_minutes for band, label in self.urgencies.items()}
+        minutes[Band.REVIEW] = self.policy.review_target_minutes
+        return {band: timedelta(minutes=minutes[band] or 0) for band in Band}
+
+    @property
+    def threshold(self) -> float:
+        """The risk at which flagging costs less than not flagging."""
+        return 1 / (1 + self.policy.miss_cost)
+
+    def allowance(self, band: int, risk: float | None) -> timedelta:
+        """How long a message may wait before it is due: the target, shrinking as risk rises.
+
+        It is the whole target at no risk, half of it at the threshold, and nothing at certainty.
+        """
+        risk = self.threshold if risk is None else risk
+        return self.targets[band] * ((1 - risk) / (1 - risk + self.policy.miss_cost * risk))
+
+    def topic_floor(self, topic_id: int | None) -> int:
+        floor = self.labels[topic_id].minimum_band if topic_id else None
+        return Band.ROUTINE if floor is None else floor
+
+    @cached_property
+    def matcher(self) -> SignMatcher:
+        return SignMatcher(
+            [
+                SignRule(sign.pk, sign.phrases, sign.exceptions)
+                for sign in self.signs.values()
+                if sign.is_active
+            ]
+        )
+
+    def find_signs(self, text: str) -> tuple[SignMatch, ...]:
+        is_short = len(text) <= LONGEST_REMEMBERED_TEXT
+        return self._remembered_signs(text) if is_short else self._match_signs(text)
+
+    def named_signs(self, ids: Sequence[int]) -> list[DangerSign]:
+        """The signs with these ids, the gravest first."""
+        return [sign for sign in self.signs.values() if sign.pk in ids] if ids else []
+
+    def _match_signs(self, text: str) -> tuple[SignMatch, ...]:
+        return tuple(self.matcher.find(text))
+
+
+def announce_rule_change() -> None:
+    """Call inside the transaction that changes a label, a sign or the policy.
+
+    Every process then reloads its rules, and the worker rescores the queue.
+    """
+    TriageState.change(rules_stamp=uuid.uuid4())

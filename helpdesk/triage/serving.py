@@ -1,0 +1,85 @@
+"""This process's copy of the rules and the published models, kept up to date on use."""
+
+import logging
+import threading
+from uuid import UUID
+
+from classifier import Blend, DamagedModelError, TextClassifier
+from helpdesk.triage.assessment import Assessor
+from helpdesk.triage.models import ModelVersion, Scheme, TriageState
+from helpdesk.triage.rules import Rules
+
+logger = logging.getLogger(__name__)
+
+
+class LocalCopy:
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.models: dict[str, TextClassifier] = {}
+        self.lineage: UUID | None = None
+        self.version = 0
+        self._stamped_rules: tuple[UUID, Rules] | None = None
+
+    def rules(self, stamp: UUID) -> Rules:
+        stamped = self._stamped_rules
+        if stamped is None or stamped[0] != stamp:
+            stamped = self._stamped_rules = (stamp, Rules.load())
+        return stamped[1]
+
+    def assessor(self) -> Assessor:
+        stamp, lineage, version = TriageState.objects.values_list(
+            "rules_stamp", "lineage", "version"
+        ).get()
+        is_whole = True
+        with self.lock:
+            if lineage != self.lineage:
+                self.models, self.lineage, self.version = {}, lineage, 0
+            if version > self.version:
+                is_whole = self._catch_up(version)
+            assessor = Assessor(self.rules(stamp), self.models, self.lock)
+        if not is_whole:  # Written outside the lock, which a database writer may be waiting for.
+            request_rebuild()
+        return assessor
+
+    def _catch_up(self, version: int) -> bool:
+        is_whole = True
+        for step in ModelVersion.objects.filter(number__gt=self.version):
+            try:
+                self._apply(step)
+            except (DamagedModelError, ValueError, KeyError, TypeError) as error:
+                logger.error("The stored %s cannot be used (%s)", step, type(error).__name__)
+                self.models.pop(step.scheme, None)
+                is_whole = False
+            version = max(version, step.number)
+        self.version = version
+        return is_whole and len(self.models) == len(Scheme)
+
+    def _apply(self, step: ModelVersion) -> None:
+        if step.is_snapshot:
+            self.models[step.scheme] = TextClassifier.from_bytes(bytes(step.added or b""))
+            return
+        model = self.models[step.scheme]
+        if step.added is not None:
+            model.merge(TextClassifier.from_bytes(bytes(step.added)))
+        if step.removed is not None:
+            model.subtract(TextClassifier.from_bytes(bytes(step.removed)))
+        if step.blend is not None:
+            model.blend = Blend.from_dict(step.blend)
+
+
+local_copy = LocalCopy()
+
+
+def current_assessor() -> Assessor:
+    """The newest rules and models. One small query when nothing has changed."""
+    return local_copy.assessor()
+
+
+def current_rules() -> Rules:
+    """The newest rules, without loading the models."""
+    return local_copy.rules(TriageState.objects.values_list("rules_stamp", flat=True).get())
+
+
+def request_rebuild() -> None:
+    """Ask the worker to train afresh from the examples. The old model serves until it has."""
+    TriageState.objects.filter(rebuild_percent=None).update(rebuild_percent=0)

@@ -1,0 +1,68 @@
+"""Reading the shipped files into unsaved records."""
+
+import csv
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import DangerSign, Example, Label, Scheme
+from helpdesk.triage.signs import shipped_signs
+
+FOLDER = Path(__file__).parent
+
+
+def starter_labels() -> list[Label]:
+    schemes = tomllib.loads((FOLDER / "labels.toml").read_text(encoding="utf-8"))
+    return [
+        Label(
+            scheme=scheme,
+            slug=slug,
+            position=position,
+            name=entry["name"],
+            description=entry["description"],
+            target_minutes=entry.get("target_minutes"),
+            minimum_band=Band.from_slug(entry["minimum"]) if "minimum" in entry else None,
+        )
+        for scheme, entries in schemes.items()
+        for position, (slug, entry) in enumerate(entries.items())
+    ]
+
+
+def starter_signs() -> list[DangerSign]:
+    return [
+        DangerSign(
+            slug=sign.slug,
+            name=sign.name,
+            group=sign.group,
+            minimum_band=Band.from_slug(sign.minimum_urgency),
+            flag=sign.flag,
+            phrases={language: list(phrases) for language, phrases in sign.phrases.items()},
+            exceptions=list(sign.exceptions),
+            is_shipped=True,
+        )
+        for sign in shipped_signs()
+    ]
+
+
+def starter_messages() -> Iterator[dict[str, str]]:
+    """Rows of `text`, `language` and a slug per scheme, which may be empty."""
+    for path in sorted((FOLDER / "messages").glob("*.csv")):
+        with path.open(encoding="utf-8", newline="") as file:
+            yield from csv.DictReader(file)
+
+
+def starter_examples(labels: Iterable[Label]) -> list[Example]:
+    ids = {(label.scheme, label.slug): label.pk for label in labels}
+    return [
+        Example(
+            scheme=scheme,
+            text=row["text"],
+            language=row["language"],
+            label_id=ids[scheme, row[scheme]],
+            weight=1,
+        )
+        for row in starter_messages()
+        for scheme in Scheme
+        if row[scheme]
+    ]

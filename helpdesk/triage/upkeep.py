@@ -1,0 +1,128 @@
+"""The model's occasional chores: refitting the blend, taking snapshots and rebuilding."""
+
+import uuid
+import zlib
+from itertools import islice
+
+from django.db import transaction
+from django.db.models import Count, F, Max, QuerySet, Sum
+from django.db.models.functions import Length
+
+from classifier import TextClassifier
+from helpdesk.triage.learning import BATCH, OvertakenError, publishing
+from helpdesk.triage.models import Example, ModelVersion, Scheme, TriageState
+from helpdesk.triage.serving import current_assessor, local_copy, request_rebuild
+
+SAMPLE = 5_000
+FEWEST_CHANGES_TO_REFIT = 50
+MOST_DELTAS = 300
+MOST_DELTA_BYTES = 20_000_000
+
+
+def refit_blends() -> bool:
+    """Refit each blend whose examples have changed by a tenth. Returns whether any was."""
+    state = TriageState.load()
+    due = [
+        scheme
+        for scheme, changes in state.unfitted.items()
+        if changes >= max(FEWEST_CHANGES_TO_REFIT, min(state.examples[scheme], SAMPLE) // 10)
+    ]
+    if not due:
+        return False
+    models = current_assessor().models
+    steps = []
+    for scheme in models.keys() & due:
+        with local_copy.lock:
+            try:
+                _fit_blend(models[scheme], scheme)
+            except ValueError:
+                # The sample is not in the model: either it has moved on, or it is wrong.
+                if TriageState.load().version == state.version:
+                    request_rebuild()
+                raise OvertakenError from None
+            steps.append(ModelVersion(scheme=scheme, blend=models[scheme].blend.to_dict()))
+        state.unfitted[scheme] = 0
+    with publishing(state) as number:
+        for step in steps:
+            step.number = number
+        ModelVersion.objects.bulk_create(steps)
+    return True
+
+
+def take_snapshots() -> None:
+    """Fold a long run of deltas into one snapshot, and delete the versions before it.
+
+    After an erasure this is done at once, because the deltas hold traces of her words.
+    """
+    state = TriageState.load()
+    is_purge = state.purge_requested and not Example.objects.filter(is_pending=True).exists()
+    runs = (
+        ModelVersion.objects.filter(is_snapshot=False)
+        .order_by()
+        .values_list("scheme")
+        .annotate(Count("id"), Max("number"), size=Sum(Length("added"), default=0))
+    )
+    due = {
+        scheme: last
+        for scheme, deltas, last, size in runs
+        if is_purge or deltas > MOST_DELTAS or size > MOST_DELTA_BYTES
+    }
+    if not due and not is_purge:
+        return
+    models = current_assessor().models
+    with local_copy.lock:
+        if local_copy.version != state.version or len(models) < len(Scheme):
+            raise OvertakenError
+        # A snapshot takes the number of the last delta, so up-to-date processes need not load it.
+        snapshots = [_snapshot(scheme, models[scheme], last) for scheme, last in due.items()]
+    with transaction.atomic():
+        if not TriageState.objects.filter(version=state.version).update(version=F("version")):
+            raise OvertakenError
+        ModelVersion.objects.filter(scheme__in=due).delete()
+        ModelVersion.objects.bulk_create(snapshots)
+        if is_purge and not Example.objects.filter(is_pending=True).exists():
+            TriageState.change(purge_requested=False)
+
+
+def rebuild() -> None:
+    """Train every scheme afresh from what has been learned, and replace all stored versions."""
+    state = TriageState.load()
+    total, done = max(sum(state.examples.values()), 1), 0
+    snapshots = []
+    for scheme in Scheme:
+        model, count, last_id = TextClassifier(), 0, 0
+        rows = _learned(scheme).order_by("id").values_list("text", "learned_label", "weight", "id")
+        while batch := list(rows.filter(id__gt=last_id)[:BATCH]):
+            texts, labels, weights, ids = zip(*batch, strict=True)
+            model.learn(texts, labels, weights)
+            count, done, last_id = count + len(batch), done + len(batch), ids[-1]
+            TriageState.objects.filter(version=state.version).update(
+                rebuild_percent=min(100 * done // total, 99)
+            )
+        _fit_blend(model, scheme)
+        snapshots.append(_snapshot(scheme, model, state.version + 1))
+        state.examples[scheme], state.unfitted[scheme] = count, 0
+
+    state.lineage = uuid.uuid4()
+    with publishing(state):
+        ModelVersion.objects.all().delete()
+        ModelVersion.objects.bulk_create(snapshots)
+        TriageState.change(rebuild_percent=None)
+
+
+def _learned(scheme: str) -> QuerySet[Example]:
+    return Example.objects.filter(scheme=scheme, learned_label__isnull=False)
+
+
+def _fit_blend(model: TextClassifier, scheme: str) -> None:
+    """Fit on a bounded sample: the desk's newest labels, topped up with starter examples."""
+    rows = _learned(scheme).values_list("text", "learned_label", "weight")
+    sample = list(rows.exclude(source_id=None).order_by("-id")[:SAMPLE])
+    starter = sorted(rows.filter(source_id=None), key=lambda row: zlib.crc32(row[0].encode()))
+    sample += islice(starter, SAMPLE - len(sample))
+    if sample:
+        model.calibrate(*zip(*sample, strict=True))
+
+
+def _snapshot(scheme: str, model: TextClassifier, number: int) -> ModelVersion:
+    return ModelVersion(scheme=scheme, number=number, is_snapshot=True, added=model.to_bytes())
