@@ -1,1 +1,89 @@
-"""Fixtures for messages, labels and the queue."""
+"""A small desk for tests: the shipped labels and signs, and a model quick to train."""
+
+import itertools
+
+import pytest
+
+from helpdesk.inbox.installation import install_defaults
+from helpdesk.inbox.intake import Incoming, receive_messages
+from helpdesk.inbox.retraining import retrainer
+from helpdesk.triage.models import Example, Label
+from helpdesk.triage.serving import current_rules
+
+ROUTINE = "when is my next clinic visit"
+URGENT = "i feel terrible something is very wrong"
+EMERGENCY = "i am pregnant and bleeding heavily"
+THANKS = "thank you so much"
+
+EXAMPLES = [
+    ("routine", "clinic-visits", ROUTINE),
+    ("routine", "clinic-visits", "when is the clinic open"),
+    ("routine", "clinic-visits", "what must i bring to my next visit"),
+    ("routine", "clinic-visits", "hello when is my next scan"),
+    ("routine", "feeding", "when can my baby eat porridge"),
+    ("routine", "feeding", "can my baby drink water"),
+    ("routine", "feeding", "what can my baby eat"),
+    ("routine", "acknowledgement", THANKS),
+    ("routine", "acknowledgement", "ok thank you"),
+    ("routine", "acknowledgement", "hello"),
+    ("urgent", "pregnancy", URGENT),
+    ("urgent", "pregnancy", "something is wrong i feel awful"),
+    ("urgent", "pregnancy", "feel very terrible and awful"),
+    ("urgent", "pregnancy", "very wrong terrible feeling"),
+    ("emergency", "pregnancy", EMERGENCY),
+    ("emergency", "pregnancy", "bleeding heavily help"),
+    ("emergency", "pregnancy", "pregnant and bleeding help"),
+]
+
+
+def find_label(scheme, slug):
+    return current_rules().find_label(scheme, slug)
+
+
+def labels(**slugs):
+    """`labels(urgency="urgent", topic=None)`, as the inbox's functions take them."""
+    return {scheme: slug and find_label(scheme, slug) for scheme, slug in slugs.items()}
+
+
+def install_small_desk():
+    install_defaults(with_examples=False)
+    ids = {label.slug: label.pk for label in Label.objects.all()}
+    Example.objects.bulk_create(
+        Example(scheme=scheme, text=text, label_id=ids[slug], weight=1)
+        for urgency, topic, text in EXAMPLES
+        for scheme, slug in [
+            ("urgency", urgency),
+            ("topic", topic),
+            ("syndrome", "hemorrhagic" if urgency == "emergency" else "other"),
+        ]
+    )
+    retrainer.catch_up()
+
+
+@pytest.fixture
+def desk(db):
+    install_small_desk()
+
+
+@pytest.fixture
+def starter_desk(db):
+    """A new install, with all the starter examples. Takes a few seconds."""
+    install_defaults()
+
+
+@pytest.fixture
+def receive(db):
+    """`receive(text)` takes in a message from a new mother, unless `sender` is given."""
+    numbers = itertools.count(27820000001)
+
+    def take_in(text=ROUTINE, sender=None, **fields):
+        incoming = Incoming(text=text, sender=sender or f"+{next(numbers)}", **fields)
+        return receive_messages(incoming=[incoming])[0].message
+
+    return take_in
+
+
+@pytest.fixture
+def catch_up():
+    """Does the learning worker's round, in this process."""
+    return retrainer.catch_up

@@ -1,0 +1,85 @@
+"""Which saved answers went to messages like this one: TF-IDF over the latest answered messages."""
+
+import math
+import re
+import threading
+import time
+from array import array
+from collections import Counter, defaultdict
+
+import numpy as np
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Coalesce, Left
+
+from helpdesk.inbox.models import Message, Reply
+
+MOST_MESSAGES = 3_000
+LONGEST_TEXT = 400
+NEIGHBOURS = 40
+WEAKEST_NEIGHBOUR = 0.4
+"""A message votes only if it is at least this similar, compared with the most similar."""
+
+REBUILD_SECONDS = 900
+"""Also how long an erased message can go on voting."""
+
+WORD = re.compile(r"\w+")
+
+
+def terms(text: str) -> set[str]:
+    """Words, and the two ends of long ones, which survive a slip or a Nguni prefix."""
+    words = WORD.findall(text[:LONGEST_TEXT].casefold())
+    ends = (end for word in words if len(word) > 5 for end in (word[:4] + "-", "-" + word[-4:]))
+    return {*words, *ends}
+
+
+class AnswerIndex:
+    """One per process. It only ever gives out answer ids, never another mother's words."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.clear()
+
+    def clear(self) -> None:
+        self.postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self.lengths = array("d")
+        self.answer_ids: list[int] = []
+        self.last_reply_id = 0
+        self.built_at = time.monotonic()
+
+    def most_sent(self, text: str) -> list[int]:
+        """Ids of untranslated answers, the most often sent to similar messages first."""
+        with self.lock:
+            self._refresh()
+            similarity = np.zeros(len(self.answer_ids))
+            for term in terms(text) & self.postings.keys():
+                holders = self.postings[term]
+                similarity[np.array(holders)] += math.log1p(len(similarity) / len(holders)) ** 2
+            similarity /= np.array(self.lengths)
+            votes: Counter[int] = Counter()
+            weakest = similarity.max(initial=0) * WEAKEST_NEIGHBOUR
+            for index in np.argsort(similarity, kind="stable")[::-1][:NEIGHBOURS].tolist():
+                if similarity[index] > weakest:
+                    votes[self.answer_ids[index]] += round(100 * similarity[index])
+        return [answer_id for answer_id, _ in votes.most_common()]
+
+    def _refresh(self) -> None:
+        is_full = len(self.answer_ids) > 2 * MOST_MESSAGES
+        if is_full or time.monotonic() - self.built_at > REBUILD_SECONDS:
+            self.clear()
+        question = Message.objects.filter(pk=OuterRef("question_id"))
+        answered = Reply.objects.filter(id__gt=self.last_reply_id, saved_answer__isnull=False)
+        newest = answered.order_by("-id").values_list(
+            "id",
+            Coalesce("saved_answer__translation_of", "saved_answer"),
+            Subquery(question.values(start=Left("text", LONGEST_TEXT))),
+        )
+        for reply_id, answer_id, text in list(newest[:MOST_MESSAGES])[::-1]:
+            found = terms(text or "")
+            for term in found:
+                self.postings[term].append(len(self.answer_ids))
+            self.lengths.append(math.sqrt(len(found) + 1))
+            self.answer_ids.append(answer_id)
+            self.last_reply_id = reply_id
+
+
+answer_index = AnswerIndex()

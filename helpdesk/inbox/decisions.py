@@ -1,0 +1,149 @@
+"""Labels that people set, confirm, withdraw and undo."""
+
+from collections.abc import Iterable, Mapping
+
+from helpdesk.accounts.models import User
+from helpdesk.inbox.bulk import update_all
+from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.locking import changing
+from helpdesk.inbox.models import Conversation, Decision, Message
+from helpdesk.inbox.nudges import nudge_learner
+from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
+from helpdesk.inbox.rescoring import rerank
+from helpdesk.triage.assessment import Assessor
+from helpdesk.triage.models import Label, Scheme
+from helpdesk.triage.rules import Rules
+from helpdesk.triage.serving import current_assessor
+from helpdesk.triage.teaching import Lesson, teach
+
+Labels = Mapping[str, Label | None]
+"""A label by scheme. None withdraws that scheme's decision."""
+
+DECIDED_FIELDS = ("urgency_id", "topic_id", "syndrome_id", "urgency_by_id", "covers_through")
+
+
+def relabel_message(
+    *, message_id: int, labels: Labels, nurse: User, seen: int | None = None, blind: bool = False
+) -> Message:
+    """Record a nurse's labels, re-rank the row at once, and have the model learn them.
+
+    With `seen`, the urgency is her decision on the whole row up to that message. Without it,
+    it is about this message alone. `blind` says that she was not shown the suggestion.
+    """
+    assessor = current_assessor()
+    conversation_id = Message.objects.values_list("conversation", flat=True).get(pk=message_id)
+    with changing(conversation_id) as conversation:
+        return record_labels(conversation, message_id, labels, nurse, assessor, seen, blind=blind)
+
+
+def record_labels(
+    conversation: Conversation,
+    message_id: int,
+    labels: Labels,
+    nurse: User,
+    assessor: Assessor,
+    seen: int | None = None,
+    *,
+    blind: bool = False,
+) -> Message:
+    """`relabel_message`, for a caller that already holds the conversation's lock."""
+    message = conversation.messages.get(pk=message_id)
+    decisions = []
+    for scheme, label in labels.items():
+        label_id = label.pk if label else None
+        covers = None
+        if seen and label and scheme == Scheme.URGENCY:
+            covers = min(seen, conversation.last_message_id or 0)
+        is_repeat = label_id == message.decided_label_id(scheme)
+        if is_repeat and not blind and covers in (None, message.covers_through):
+            continue
+        kind = _kind(message, scheme, label_id, assessor.rules)
+        decisions.append(
+            Decision(
+                message=message,
+                scheme=scheme,
+                label_id=label_id,
+                kind=Decision.Kind.BLIND if blind else kind,
+                made_by=nurse,
+                covers_through=covers,
+            )
+        )
+    Decision.objects.bulk_create(decisions)
+    _enact(conversation, message, decisions, assessor)
+    return message
+
+
+def undo_decision(*, decision_id: int, nurse: User) -> Message:
+    """Put back whatever stood before a decision, if it is still the latest."""
+    assessor = current_assessor()
+    undone = Decision.objects.select_related("message").get(pk=decision_id)
+    with changing(undone.message.conversation_id) as conversation:
+        message = conversation.messages.get(pk=undone.message_id)
+        standing = standing_decisions(message.decisions.filter(scheme=undone.scheme).order_by("id"))
+        if not standing or standing.pop() != undone:
+            raise RefusedError(
+                "changed_since", "That label has changed since, so it was not undone."
+            )
+        restored = standing[-1] if standing else Decision(scheme=undone.scheme)
+        while restored.label and restored.label.merged_into:
+            restored.label = restored.label.merged_into
+        message.decisions.create(
+            scheme=undone.scheme, label=restored.label, kind=Decision.Kind.UNDONE, made_by=nurse
+        )
+        _enact(conversation, message, [restored], assessor)
+        return message
+
+
+def standing_decisions(history: Iterable[Decision]) -> list[Decision]:
+    """The decisions, oldest first, that no later undo has taken back."""
+    standing: list[Decision] = []
+    for decision in history:
+        if decision.kind == Decision.Kind.UNDONE:
+            key = (decision.message_id, decision.scheme)
+            standing.remove(next(d for d in standing[::-1] if (d.message_id, d.scheme) == key))
+        else:
+            standing.append(decision)
+    return standing
+
+
+def apply_decision(message: Message, decision: Decision) -> Lesson:
+    """Set the message's `DECIDED_FIELDS`, and say what the model should learn from it."""
+    setattr(message, f"{decision.scheme}_id", decision.label_id)
+    if decision.scheme == Scheme.URGENCY:
+        message.urgency_by_id = decision.made_by_id if decision.label_id else None
+        message.covers_through = decision.covers_through
+    return Lesson(
+        message.pk,
+        decision.scheme,
+        decision.label_id,
+        message.text,
+        message.language,
+        decision.made_by_id,
+    )
+
+
+def _enact(
+    conversation: Conversation, message: Message, decisions: list[Decision], assessor: Assessor
+) -> None:
+    if not decisions:
+        return
+    teach([apply_decision(message, decision) for decision in decisions])
+    score_message(message, assessor.assess([message.text])[0], assessor.rules)
+    update_all([message], (*DECIDED_FIELDS, *SCORED_FIELDS))
+    if message.is_waiting:
+        rerank(conversation, assessor)
+    if message.topic_id and any(decision.scheme == Scheme.TOPIC for decision in decisions):
+        topic = assessor.rules.labels[message.topic_id].slug
+        conversation.may_be_unsafe |= topic == "abuse"
+        conversation.has_lost_baby |= topic == "baby-loss"
+    nudge_learner()
+
+
+def _kind(message: Message, scheme: str, label_id: int | None, rules: Rules) -> str:
+    if label_id is None:
+        return Decision.Kind.WITHDRAWN
+    if scheme == Scheme.URGENCY:
+        was_shown = rules.urgency_bands[label_id] == message.band
+    else:
+        was_shown = label_id == getattr(message, f"shown_{scheme}_id")
+    return Decision.Kind.CONFIRMED if was_shown else Decision.Kind.CHANGED

@@ -1,0 +1,103 @@
+"""Snoozing, notes, calls, flags and her details."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+
+from django.utils import timezone
+
+from helpdesk.accounts import audit
+from helpdesk.accounts.models import User
+from helpdesk.inbox.claims import give_to, require_open, require_up_to_date
+from helpdesk.inbox.cleaning import clean_text
+from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.locking import changing
+from helpdesk.inbox.models import Contact, Conversation, Event, Note
+from helpdesk.inbox.queue import snoozed
+from helpdesk.triage.bands import Band
+
+FLAGS = {
+    "may_be_unsafe": "May not be safe to reply",
+    "has_lost_baby": "Baby loss",
+    "opted_out": "Opted out",
+}
+
+
+def snooze(
+    *, conversation_id: int, nurse: User, seen: int, until: datetime, reason: str
+) -> Conversation:
+    """Set her aside until a time, or until she writes again."""
+    with changing(conversation_id) as conversation:
+        require_open(conversation)
+        require_up_to_date(conversation, nurse, seen)
+        if conversation.band == Band.EMERGENCY:
+            raise RefusedError("emergency", "An unanswered emergency cannot be snoozed.")
+        if until <= timezone.now():
+            raise RefusedError("past", "Choose a time that is still to come.")
+        conversation.status = Conversation.Status.SNOOZED
+        conversation.snoozed_until, conversation.snooze_reason = until, reason
+        give_to(conversation, None)
+        detail = f"Until {timezone.localtime(until):%d %b, %H:%M}: {reason}"
+        conversation.events.create(kind=Event.Kind.SNOOZED, actor=nurse, detail=detail)
+        return conversation
+
+
+def wake(*, conversation_id: int, nurse: User | None) -> Conversation:
+    """End a snooze."""
+    with changing(conversation_id) as conversation:
+        if conversation.status == Conversation.Status.SNOOZED:
+            conversation.status, conversation.snoozed_until = Conversation.Status.WAITING, None
+            conversation.events.create(kind=Event.Kind.WOKEN, actor=nurse)
+        return conversation
+
+
+def wake_those_due() -> None:
+    for pk in snoozed().filter(snoozed_until__lte=timezone.now()).values_list("id", flat=True):
+        with suppress(Conversation.DoesNotExist):
+            wake(conversation_id=pk, nurse=None)
+
+
+def add_note(
+    *,
+    conversation_id: int,
+    nurse: User,
+    text: str,
+    kind: str = Note.Kind.NOTE,
+    reached_her: bool = False,
+) -> Note:
+    """Add a private note, or log a phone call."""
+    with changing(conversation_id) as conversation:
+        return conversation.notes.create(
+            author=nurse, kind=kind, text=clean_text(text), reached_her=reached_her
+        )
+
+
+def set_flag(*, conversation_id: int, nurse: User | None, flag: str, raised: bool) -> Conversation:
+    """Raise or clear one of `FLAGS`. No nurse means that the provider told us."""
+    with changing(conversation_id) as conversation:
+        if has_flag(conversation, flag) == raised:
+            return conversation
+        if flag == "opted_out":
+            conversation.contact.opted_out_at = timezone.now() if raised else None
+            conversation.contact.save(update_fields=["opted_out_at"])
+        else:
+            setattr(conversation, flag, raised)
+        kind = Event.Kind.FLAGGED if raised else Event.Kind.UNFLAGGED
+        conversation.events.create(kind=kind, actor=nurse, detail=FLAGS[flag])
+        return conversation
+
+
+def has_flag(conversation: Conversation, flag: str) -> bool:
+    if flag == "opted_out":
+        return conversation.contact.opted_out_at is not None
+    return bool(getattr(conversation, flag))
+
+
+def edit_contact(*, conversation_id: int, nurse: User, details: Mapping[str, object]) -> Contact:
+    with changing(conversation_id) as conversation:
+        contact = conversation.contact
+        for field, value in details.items():
+            setattr(contact, field, value)
+        contact.save()
+        audit.record(actor=nurse, action="edit contact", target=contact, detail=", ".join(details))
+        return contact

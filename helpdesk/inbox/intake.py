@@ -1,0 +1,204 @@
+"""The one way into the inbox, for the API, webhooks and files alike."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from helpdesk.accounts.models import User
+from helpdesk.inbox.bulk import insert_all, update_all
+from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text, time_written
+from helpdesk.inbox.locking import locked_conversations
+from helpdesk.inbox.models import Channel, Contact, Conversation, Message
+from helpdesk.inbox.opt_outs import apply_keyword
+from helpdesk.inbox.ranking import rank_with_new, score_message
+from helpdesk.triage.serving import current_assessor
+
+ATTEMPTS = 5
+CONTACT_FIELDS = ("name", "language", "place", "opted_out_at")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Incoming:
+    text: str
+    sender: str = ""  # With none, the message gets a contact of its own.
+    external_id: str = ""
+    repeat_key: str = ""  # Tells repeats apart where there is no external id.
+    sent_at: datetime | None = None
+    language: str = ""
+    place: str = ""
+    name: str = ""
+    kind: str = Message.Kind.TEXT
+
+
+class Received(NamedTuple):
+    message: Message
+    is_new: bool
+
+
+class Arrival(NamedTuple):
+    address: str
+    name: str
+    message: Message
+
+
+def receive_messages(
+    *,
+    incoming: Sequence[Incoming],
+    channel: Channel | None = None,
+    posted_by: User | None = None,
+    as_history: bool = False,
+) -> list[Received]:
+    """Clean, score and commit messages. A repeat gives back the message first stored."""
+    return Delivery(incoming, channel, posted_by, as_history=as_history).store()
+
+
+class Delivery:
+    """Messages that have been cleaned and scored, ready to store.
+
+    Scoring happens here, before any transaction. A caller with rows of its own to commit
+    alongside makes the delivery first, and calls `store` inside its transaction.
+    """
+
+    def __init__(
+        self,
+        incoming: Sequence[Incoming],
+        channel: Channel | None = None,
+        posted_by: User | None = None,
+        *,
+        as_history: bool = False,
+    ) -> None:
+        self.now = timezone.now()
+        self.assessor = current_assessor()
+        self.channel_id = channel.pk if channel else None
+        self.poster_id = posted_by.pk if posted_by else None
+        self.as_history = as_history
+        self.arrivals = [self._clean(item) for item in incoming]
+        messages = [arrival.message for arrival in self.arrivals]
+        assessments = self.assessor.assess([message.text for message in messages])
+        for message, assessment in zip(messages, assessments, strict=True):
+            score_message(message, assessment, self.assessor.rules)
+            message.arrival_band, message.arrival_risk = message.band, message.risk
+            message.arrival_topic_id = message.suggested_topic_id
+            message.arrival_syndrome_id = message.suggested_syndrome_id
+
+    def store(self) -> list[Received]:
+        # Unique constraints settle a race with a parallel repeat. The loser looks again.
+        for _ in range(ATTEMPTS - 1):
+            try:
+                return self._store()
+            except IntegrityError:
+                continue
+        return self._store()
+
+    def _clean(self, item: Incoming) -> Arrival:
+        address = clean_sender(item.sender)[:255]
+        message = Message(
+            channel_id=self.channel_id,
+            posted_by_id=self.poster_id,
+            external_id=clean_text(item.external_id)[:255],
+            fingerprint=self._fingerprint(address, item),
+            kind=item.kind,
+            text=clean_text(item.text)[:LONGEST_TEXT],
+            language=clean_text(item.language).strip()[:35].lower(),
+            place=" ".join(clean_text(item.place).split())[:150],
+            sent_at=item.sent_at,
+            received_at=self.now,
+            written_at=time_written(item.sent_at, self.now, is_history=self.as_history),
+            is_history=self.as_history,
+            is_waiting=not self.as_history,
+        )
+        return Arrival(address, clean_text(item.name).strip()[:150], message)
+
+    def _fingerprint(self, address: str, item: Incoming) -> UUID | None:
+        key = item.external_id or item.repeat_key
+        if not key:
+            return None
+        # A provider's ids are unique by themselves, whichever of her addresses it gives.
+        parts = [self.channel_id, self.poster_id, "" if self.channel_id else address, key]
+        return UUID(bytes=hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).digest())
+
+    @transaction.atomic
+    def _store(self) -> list[Received]:
+        addresses = {arrival.address for arrival in self.arrivals if arrival.address}
+        conversations = {
+            str(conversation.contact.address): conversation
+            for conversation in locked_conversations().filter(contact__address__in=addresses)
+        }
+        received = self._sort_out_repeats()
+        new = [
+            arrival for arrival, item in zip(self.arrivals, received, strict=True) if item.is_new
+        ]
+
+        threads: dict[str | int, tuple[Conversation, list[Message]]] = {}
+        changed_contacts = []
+        for index, (address, name, message) in enumerate(new):
+            if (key := address or index) not in threads:
+                known = conversations.get(address)
+                threads[key] = (known or Conversation(contact=Contact(address=address or None)), [])
+            conversation, messages = threads[key]
+            messages.append(message)
+            if self._update_contact(conversation.contact, name, message) and conversation.pk:
+                changed_contacts.append(conversation.contact)
+
+        update_all(changed_contacts, CONTACT_FIELDS)
+        _start_conversations([each for each, _ in threads.values() if not each.pk])
+        for conversation, messages in threads.values():
+            for message in messages:
+                message.conversation = conversation
+        insert_all([arrival.message for arrival in new])
+        if not self.as_history:
+            self._enqueue(list(threads.values()))
+        return received
+
+    def _sort_out_repeats(self) -> list[Received]:
+        fingerprints = {arrival.message.fingerprint for arrival in self.arrivals} - {None}
+        stored = Message.objects.filter(fingerprint__in=fingerprints)
+        first = {message.fingerprint: message for message in stored} if fingerprints else {}
+        received = []
+        for _, _, message in self.arrivals:
+            original = first.setdefault(message.fingerprint, message)
+            is_new = message.fingerprint is None or original is message
+            received.append(Received(message if is_new else original, is_new))
+        return received
+
+    def _update_contact(self, contact: Contact, name: str, message: Message) -> bool:
+        """Live messages keep her details current; history only fills in blanks."""
+        before = [getattr(contact, field) for field in CONTACT_FIELDS]
+        for field, value in (
+            ("name", name),
+            ("language", message.language),
+            ("place", message.place),
+        ):
+            if value and not (self.as_history and getattr(contact, field)):
+                setattr(contact, field, value)
+        message.language = message.language or contact.language
+        message.place = message.place or contact.place
+        if not self.as_history:
+            apply_keyword(contact, message)
+        return before != [getattr(contact, field) for field in CONTACT_FIELDS]
+
+    def _enqueue(self, threads: list[tuple[Conversation, list[Message]]]) -> None:
+        rank_with_new(threads, self.assessor)
+        for conversation, messages in threads:
+            conversation.status = Conversation.Status.WAITING
+            conversation.snoozed_until, conversation.snooze_reason = None, ""
+            conversation.last_message_id = messages[-1].pk
+            conversation.last_activity_at = self.now
+            conversation.revision += 1
+            conversation.is_settled = False
+        update_all([conversation for conversation, _ in threads])
+
+
+def _start_conversations(conversations: list[Conversation]) -> None:
+    # In address order, so that overlapping batches cannot deadlock on the unique index.
+    insert_all(sorted((each.contact for each in conversations), key=lambda c: c.address or ""))
+    for conversation in conversations:
+        conversation.contact = conversation.contact  # Picks up the contact's new id.
+    insert_all(conversations)

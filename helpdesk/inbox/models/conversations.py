@@ -1,0 +1,141 @@
+from datetime import timedelta
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from helpdesk.accounts.models import User
+from helpdesk.inbox.models.links import optional_label, optional_user
+from helpdesk.triage.bands import Band
+
+PREGNANCY = timedelta(weeks=40)
+MOST_WEEKS_PREGNANT = 43
+
+
+class Contact(models.Model):
+    """A mother, or whoever writes."""
+
+    address = models.CharField(  # noqa: DJ001 - rows with no sender must not collide
+        max_length=255, unique=True, null=True, help_text="A number in E.164, or a provider's id."
+    )
+    name = models.CharField(max_length=150, blank=True)
+    language = models.CharField(max_length=35, blank=True)
+    place = models.CharField(max_length=150, blank=True)
+    due_on = models.DateField(null=True, blank=True)
+    baby_born_on = models.DateField(null=True, blank=True)
+    opted_out_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"Contact {self.pk}"  # This reaches logs and the audit trail, so no number.
+
+    @property
+    def weeks_pregnant(self) -> int | None:
+        """Kept as a due date, so that it is still right next month."""
+        if self.due_on is None or self.baby_born_on:
+            return None
+        weeks = (PREGNANCY - (self.due_on - timezone.localdate())).days // 7
+        return weeks if weeks <= MOST_WEEKS_PREGNANT else None
+
+    @weeks_pregnant.setter
+    def weeks_pregnant(self, weeks: int | None) -> None:
+        self.due_on = timezone.localdate() + PREGNANCY - timedelta(weeks=weeks) if weeks else None
+
+
+class Conversation(models.Model):
+    """A contact's thread, and her one row in the queue.
+
+    The queue fields are worked out from her waiting messages by `inbox.ranking`.
+    """
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        SNOOZED = "snoozed"
+        CLOSED = "closed"
+
+    contact = models.OneToOneField(Contact, models.CASCADE, related_name="conversation")
+    status = models.CharField(max_length=10, choices=Status, default=Status.CLOSED)
+
+    band = models.PositiveSmallIntegerField(choices=Band, default=Band.REVIEW)
+    risk = models.FloatField(null=True)
+    waiting_since = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(null=True)
+    waiting_count = models.PositiveIntegerField(default=0)
+    lead_message_id = models.BigIntegerField(null=True, help_text="The one that set the band.")
+    topic = optional_label()
+    signs = models.JSONField(default=list)
+    undecided_text = models.TextField(blank=True, help_text="Her latest undecided words, joined.")
+
+    last_message_id = models.BigIntegerField(null=True)
+    last_activity_at = models.DateTimeField(default=timezone.now)
+    revision = models.PositiveIntegerField(default=0, help_text="Moves on with every change.")
+    is_settled = models.BooleanField(default=True, help_text="Rescored since it last changed.")
+
+    owner = optional_user()
+    claimed_until = models.DateTimeField(null=True)
+    escalated_to = optional_user()
+    snoozed_until = models.DateTimeField(null=True)
+    snooze_reason = models.CharField(max_length=200, blank=True)
+    may_be_unsafe = models.BooleanField("may not be safe to reply", default=False)
+    has_lost_baby = models.BooleanField("baby loss", default=False)
+    has_reply_trouble = models.BooleanField(default=False)
+    alerted_at = models.DateTimeField(null=True, help_text="When on-call admins were e-mailed.")
+
+    class Meta:
+        indexes = (
+            models.Index(
+                fields=("band", "due_at", "id"), condition=Q(status="waiting"), name="queue_order"
+            ),
+            models.Index(
+                fields=("band", "waiting_since"), condition=Q(status="waiting"), name="queue_wait"
+            ),
+            models.Index(
+                fields=("-last_activity_at",), condition=Q(status="closed"), name="closed_recently"
+            ),
+            models.Index(fields=("snoozed_until",), condition=Q(status="snoozed"), name="snoozed"),
+            models.Index(fields=("id",), condition=Q(is_settled=False), name="unsettled"),
+            models.Index(fields=("owner",), condition=Q(owner__isnull=False), name="claimed"),
+            models.Index(
+                fields=("escalated_to",), condition=Q(escalated_to__isnull=False), name="escalated"
+            ),
+            models.Index(fields=("id",), condition=Q(has_reply_trouble=True), name="reply_trouble"),
+        )
+
+    def __str__(self) -> str:
+        return f"Conversation {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("conversation", args=[self.pk])
+
+    @property
+    def is_open(self) -> bool:
+        return self.status != self.Status.CLOSED
+
+    @property
+    def holder(self) -> User | None:
+        """Who holds her now. A claim lapses with time, or when its owner is deactivated."""
+        if self.claimed_until is None or self.claimed_until <= timezone.now():
+            return None
+        owner: User | None = self.owner
+        return owner if owner and owner.is_active else None
+
+
+class Wait(models.Model):
+    """A finished wait: from her first unanswered message until a person dealt with it."""
+
+    class Outcome(models.TextChoices):
+        REPLIED = "replied"
+        PHONED = "phoned"
+        CLOSED = "closed"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="waits")
+    started_at = models.DateTimeField(db_index=True)
+    ended_at = models.DateTimeField()
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    band = models.PositiveSmallIntegerField(choices=Band)
+    topic = optional_label()
+    language = models.CharField(max_length=35, blank=True)
+    nurse = optional_user()
+
+    def __str__(self) -> str:
+        return f"Wait {self.pk}"

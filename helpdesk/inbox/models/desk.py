@@ -1,0 +1,23 @@
+from datetime import time
+
+from django.core.validators import MinValueValidator
+from django.db import models
+
+from helpdesk.triage.models.state import SingleRow
+
+
+def weekdays() -> list[int]:
+    return [0, 1, 2, 3, 4]
+
+
+class Desk(SingleRow):
+    """How this desk works, and when its worker was last heard from."""
+
+    opens_at = models.TimeField(default=time(8))
+    closes_at = models.TimeField(default=time(17))
+    open_days = models.JSONField(default=weekdays, blank=True, help_text="Monday is 0.")
+    out_of_hours_notice = models.TextField(max_length=1000, blank=True)
+    retention_days = models.PositiveIntegerField(
+        null=True, blank=True, validators=(MinValueValidator(1),)
+    )
+    worker_seen_at = models.DateTimeField(null=True, editable=False)

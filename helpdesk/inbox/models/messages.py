@@ -1,0 +1,119 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from helpdesk.inbox.models.conversations import Conversation, Wait
+from helpdesk.inbox.models.links import optional_label, optional_link, optional_user
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import Scheme
+
+
+class Message(models.Model):
+    """Something she sent."""
+
+    class Kind(models.TextChoices):
+        TEXT = "text"
+        CHOICE = "choice", "Menu choice"
+        EDIT = "edit", "Edited message"
+        VOICE = "voice", "Voice note"
+        AUDIO = "audio"
+        IMAGE = "image", "Photo"
+        VIDEO = "video"
+        DOCUMENT = "document"
+        LOCATION = "location"
+        CONTACTS = "contacts", "Contact card"
+        UNSUPPORTED = "unsupported", "Message that cannot be shown"
+        STICKER = "sticker"
+        REACTION = "reaction"
+        REVOKE = "revoke", "She deleted a message"
+        SYSTEM = "system", "Notice from the provider"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
+    channel = optional_link("inbox.Channel")
+    posted_by = optional_user()
+    external_id = models.CharField(max_length=255, blank=True)
+    fingerprint = models.UUIDField(null=True, unique=True, help_text="Equal for repeats.")
+
+    kind = models.CharField(max_length=12, choices=Kind, default=Kind.TEXT)
+    text = models.TextField(blank=True)
+    language = models.CharField(max_length=35, blank=True)
+    place = models.CharField(max_length=150, blank=True)
+    sent_at = models.DateTimeField(null=True, help_text="As the sender's clock had it.")
+    received_at = models.DateTimeField()
+    written_at = models.DateTimeField(
+        db_index=True, help_text="When it was sent, or received if that is missing or doubtful."
+    )
+    is_history = models.BooleanField(default=False)
+    is_waiting = models.BooleanField(default=False)
+    reopened_at = models.DateTimeField(null=True, help_text="Starts a new wait after an answer.")
+    wait = models.ForeignKey(
+        Wait, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+
+    # As things stand: rescored for as long as it waits.
+    band = models.PositiveSmallIntegerField(choices=Band, default=Band.REVIEW)
+    risk = models.FloatField(null=True)
+    signs = models.JSONField(default=list)
+    suggested_topic = optional_label()
+    suggested_syndrome = optional_label()
+
+    # As suggested on arrival: never changed, so that accuracy figures are honest.
+    arrival_band = models.PositiveSmallIntegerField(choices=Band, default=Band.REVIEW)
+    arrival_risk = models.FloatField(null=True)
+    arrival_topic = optional_label()
+    arrival_syndrome = optional_label()
+
+    # As people decided: one field per scheme, named after it.
+    urgency = optional_label()
+    topic = optional_label()
+    syndrome = optional_label()
+    urgency_by = optional_user()
+    covers_through = models.BigIntegerField(
+        null=True, help_text="The last message on screen when the row's urgency was decided."
+    )
+
+    class Meta:
+        indexes = (
+            models.Index(
+                fields=("conversation",), condition=Q(is_waiting=True), name="message_waiting"
+            ),
+            models.Index(fields=("id",), condition=Q(is_history=False), name="message_live"),
+        )
+
+    def __str__(self) -> str:
+        return f"Message {self.pk}"
+
+    @property
+    def shown_topic_id(self) -> int | None:
+        return self.topic_id or self.suggested_topic_id
+
+    @property
+    def shown_syndrome_id(self) -> int | None:
+        return self.syndrome_id or self.suggested_syndrome_id
+
+    def decided_label_id(self, scheme: str) -> int | None:
+        label_id: int | None = getattr(self, f"{scheme}_id")
+        return label_id
+
+
+class Decision(models.Model):
+    """A label that a person set, confirmed or withdrew. Only ever added to."""
+
+    class Kind(models.TextChoices):
+        CHANGED = "changed"
+        CONFIRMED = "confirmed"
+        WITHDRAWN = "withdrawn"
+        UNDONE = "undone"
+        IMPORTED = "imported"
+        BLIND = "blind", "Labelled with the suggestion hidden"
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="decisions")
+    scheme = models.CharField(max_length=10, choices=Scheme)
+    label = optional_label()
+    kind = models.CharField(max_length=10, choices=Kind)
+    made_by = optional_user()
+    made_at = models.DateTimeField(default=timezone.now)
+    covers_through = models.BigIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return f"Decision {self.pk}"

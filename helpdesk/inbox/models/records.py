@@ -1,0 +1,67 @@
+"""What nurses keep beside a conversation. None of it is ever sent to her."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from helpdesk.inbox.models.conversations import Conversation
+from helpdesk.inbox.models.links import optional_user
+
+
+class Note(models.Model):
+    class Kind(models.TextChoices):
+        NOTE = "note", "Private note"
+        CALL = "call", "Phone call"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="notes")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.NOTE)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    text = models.TextField()
+    reached_her = models.BooleanField(default=False, help_text="For a call: she answered.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Note {self.pk}"
+
+
+class Draft(models.Model):
+    """One nurse's unsent words for one conversation."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="drafts")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    text = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("conversation", "author"), name="draft"),)
+
+    def __str__(self) -> str:
+        return f"Draft {self.pk}"
+
+
+class Event(models.Model):
+    """A step in the handling of a conversation."""
+
+    class Kind(models.TextChoices):
+        CLAIMED = "claimed", "Claimed"
+        RELEASED = "released", "Released"
+        HANDED_OVER = "handed_over", "Handed over to"
+        TAKEN_OVER = "taken_over", "Taken over from"
+        ESCALATED = "escalated", "Escalated to"
+        ACKNOWLEDGED = "acknowledged", "Escalation acknowledged"
+        SNOOZED = "snoozed", "Snoozed"
+        WOKEN = "woken", "Back from snooze"
+        CLOSED = "closed", "Closed"
+        REOPENED = "reopened", "Reopened"
+        RETURNED = "returned", "Back in the queue"
+        FLAGGED = "flagged", "Flag raised"
+        UNFLAGGED = "unflagged", "Flag cleared"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="events")
+    kind = models.CharField(max_length=15, choices=Kind)
+    actor = optional_user()
+    colleague = optional_user()
+    detail = models.CharField(max_length=500, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Event {self.pk}"

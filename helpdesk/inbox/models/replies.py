@@ -1,0 +1,55 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from helpdesk.inbox.models.conversations import Conversation, Wait
+from helpdesk.inbox.models.links import optional_link, optional_user
+
+
+class Reply(models.Model):
+    """Something the desk sends her."""
+
+    class Status(models.TextChoices):
+        """In order: a status only ever moves down this list."""
+
+        QUEUED = "queued"
+        SENDING = "sending"
+        UNKNOWN = "unknown"
+        SENT = "sent"
+        FAILED = "failed"
+        DELIVERED = "delivered"
+        READ = "read"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="replies")
+    key = models.CharField(max_length=255, help_text="Chosen by the sender; equal for repeats.")
+    author = optional_user()  # None for the out-of-hours notice.
+    text = models.TextField()
+    saved_answer = models.ForeignKey(
+        "inbox.SavedAnswer", models.SET_NULL, null=True, related_name="replies"
+    )
+    question_id = models.BigIntegerField(null=True, help_text="The message that it answers.")
+    seen = models.BigIntegerField(default=0, help_text="The last message its author had seen.")
+    wait = models.OneToOneField(Wait, models.SET_NULL, null=True, related_name="reply")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    channel = optional_link("inbox.Channel")  # None leaves it in the outbox for a gateway.
+    gateway = optional_user()  # None lets any gateway collect it.
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    problem = models.CharField(max_length=300, blank=True, help_text="Why it has not gone.")
+    returned_at = models.DateTimeField(null=True, help_text="When it put her back in the queue.")
+
+    class Meta:
+        verbose_name_plural = "replies"
+        constraints = (
+            models.UniqueConstraint(fields=("conversation", "author", "key"), name="reply_key"),
+        )
+        indexes = (
+            models.Index(fields=("id",), condition=Q(status="queued"), name="reply_queued"),
+            models.Index(fields=("id",), condition=Q(status="sending"), name="reply_sending"),
+            models.Index(
+                fields=("id",), condition=Q(saved_answer__isnull=False), name="reply_saved"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"Reply {self.pk}"

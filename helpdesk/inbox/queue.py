@@ -1,0 +1,124 @@
+"""Reading the queue."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from helpdesk.accounts.models import User
+from helpdesk.inbox.cleaning import clean_sender, clean_text
+from helpdesk.inbox.models import Conversation, Message
+from helpdesk.triage.bands import Band
+from helpdesk.triage.rules import Rules
+
+QUEUE_ORDER = ("band", "due_at", "id")
+Status = Conversation.Status
+
+
+def waiting() -> QuerySet[Conversation]:
+    """The queue. The order is stored, so it never depends on the clock."""
+    return Conversation.objects.filter(status=Status.WAITING).order_by(*QUEUE_ORDER)
+
+
+def free() -> QuerySet[Conversation]:
+    """The queue without the rows that someone holds."""
+    return waiting().filter(unheld())
+
+
+def in_hand() -> QuerySet[Conversation]:
+    """Claimed, or escalated and not yet acknowledged."""
+    claimed = Conversation.objects.filter(held()).values("id")
+    escalated = Conversation.objects.filter(escalated_to__isnull=False).values("id")
+    return Conversation.objects.filter(pk__in=claimed.union(escalated)).order_by(*QUEUE_ORDER)
+
+
+def undelivered() -> QuerySet[Conversation]:
+    """Back in the queue because a reply did not reach her."""
+    return Conversation.objects.filter(has_reply_trouble=True).order_by(*QUEUE_ORDER)
+
+
+def plain_acknowledgements() -> QuerySet[Conversation]:
+    return free().filter(band=Band.ROUTINE, topic__slug="acknowledgement", has_reply_trouble=False)
+
+
+def snoozed() -> QuerySet[Conversation]:
+    return Conversation.objects.filter(status=Status.SNOOZED).order_by("snoozed_until")
+
+
+def closed() -> QuerySet[Conversation]:
+    return Conversation.objects.filter(status=Status.CLOSED).order_by("-last_activity_at")
+
+
+def held() -> Q:
+    """`Conversation.holder`, as a filter."""
+    active = User.objects.filter(is_active=True)
+    return Q(owner__isnull=False, claimed_until__gt=timezone.now(), owner__in=active)
+
+
+def unheld() -> Q:
+    return Q(owner=None) | ~held()
+
+
+def overdue(rules: Rules, *bands: Band) -> Q:
+    """Waiting longer than the band's response target."""
+    now = timezone.now()
+    late = (Q(band=band, waiting_since__lt=now - rules.targets[band]) for band in bands or Band)
+    return Q(*late, _connector=Q.OR)
+
+
+def overdue_emergencies(rules: Rules) -> QuerySet[Conversation]:
+    """Claimed or not, the longest waiting first."""
+    return waiting().filter(overdue(rules, Band.EMERGENCY)).order_by("waiting_since")
+
+
+def is_overdue(conversation: Conversation, rules: Rules, now: datetime) -> bool:
+    since = conversation.waiting_since
+    return since is not None and now - since > rules.targets[conversation.band]
+
+
+def count_by_band() -> dict[Band, int]:
+    counts = dict(waiting().order_by().values_list("band").annotate(Count("*")))
+    return {band: counts.get(band, 0) for band in Band}
+
+
+@dataclass(frozen=True)
+class QueueFilter:
+    """A view of the conversations. A search with no view named looks through all of them."""
+
+    view: str = ""
+    band: Band | None = None
+    topic_id: int | None = None
+    language: str = ""
+    search: str = ""
+
+    def apply(self, rules: Rules, nurse: User) -> QuerySet[Conversation]:
+        views: dict[str, Callable[[], QuerySet[Conversation]]] = {
+            "mine": lambda: Conversation.objects.filter(held(), owner=nurse).order_by(*QUEUE_ORDER),
+            "overdue": lambda: waiting().filter(overdue(rules)),
+            "free": free,
+            "claimed": in_hand,
+            "undelivered": undelivered,
+            "snoozed": snoozed,
+            "closed": closed,
+        }
+        if self.search and not self.view:
+            rows = Conversation.objects.order_by("-status", *QUEUE_ORDER)
+        else:
+            rows = views.get(self.view, waiting)()
+        wanted = {"band": self.band, "topic": self.topic_id, "contact__language": self.language}
+        rows = rows.filter(**{name: v for name, v in wanted.items() if v not in (None, "")})
+        return rows.filter(pk__in=search(self.search)) if self.search else rows
+
+
+MOST_MATCHES = 500
+
+
+def search(words: str) -> set[int]:
+    """Conversations with this number, or with a recent message that holds all these words."""
+    by_address = Conversation.objects.filter(contact__address=clean_sender(words))
+    if found := set(by_address.values_list("id", flat=True)):
+        return found
+    messages = Message.objects.filter(*(Q(text__icontains=w) for w in clean_text(words).split()))
+    return set(messages.order_by("-id").values_list("conversation", flat=True)[:MOST_MATCHES])

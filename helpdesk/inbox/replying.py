@@ -1,0 +1,86 @@
+"""A nurse's reply, from draft to outbox."""
+
+from helpdesk.accounts.models import User
+from helpdesk.inbox.claims import give_to, require_up_to_date
+from helpdesk.inbox.cleaning import clean_text
+from helpdesk.inbox.closing import confirm_labels, finish_wait
+from helpdesk.inbox.decisions import Labels
+from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.locking import changing
+from helpdesk.inbox.models import Conversation, Event, Reply, SavedAnswer, Wait
+from helpdesk.inbox.outbox import queue_reply
+from helpdesk.triage.serving import current_assessor
+
+LONGEST_REPLY = 4_096
+
+
+def send_reply(
+    *,
+    conversation_id: int,
+    nurse: User,
+    text: str,
+    seen: int,
+    key: str,
+    labels: Labels | None = None,
+    lead_id: int | None = None,
+    saved_answer: SavedAnswer | None = None,
+    seen_reply: int = 0,
+    despite_warnings: bool = False,
+) -> tuple[Reply, bool]:
+    """Queue a reply, confirm `labels` and end her wait. Returns the reply, and if it is new.
+
+    `seen` and `seen_reply` are the last message and reply that the nurse had in view. The same
+    `key` gives back the first reply, so a double click sends once.
+    """
+    assessor = current_assessor()
+    text = clean_text(text)
+    with changing(conversation_id) as conversation:
+        if repeat := conversation.replies.filter(key=key, author=nurse).first():
+            if repeat.text != text:
+                raise RefusedError("key_used", "A different reply was already sent from this form.")
+            return repeat, False
+        require_up_to_date(conversation, nurse, seen)
+        _require_first(conversation, nurse, seen_reply)
+        if not despite_warnings and (warning := reply_warning(conversation)):
+            raise RefusedError("needs_confirmation", f"{warning} Confirm that you mean to reply.")
+
+        reply = Reply(key=key, author=nurse, text=text, seen=seen)
+        reply.saved_answer = saved_answer or SavedAnswer.objects.filter(text=text).first()
+        reply.question_id = lead_id or conversation.lead_message_id
+        if conversation.is_open:
+            confirm_labels(conversation, labels, nurse, assessor, seen, lead_id)
+            reply.wait = finish_wait(conversation, nurse, Wait.Outcome.REPLIED)
+        queue_reply(conversation, reply)
+        conversation.drafts.filter(author=nurse).delete()
+        return reply, True
+
+
+def reply_warning(conversation: Conversation) -> str:
+    """Why a nurse should think before replying, if there is a reason."""
+    warnings = []
+    if conversation.may_be_unsafe:
+        warnings.append("It may not be safe to reply: someone else could read her phone.")
+    if conversation.contact.opted_out_at:
+        warnings.append("She has opted out of messages.")
+    return " ".join(warnings)
+
+
+def save_draft(*, conversation_id: int, nurse: User, text: str) -> None:
+    """Keep unsent words. Typing claims a free conversation, and renews her own claim."""
+    with changing(conversation_id) as conversation:
+        if not text.strip():
+            conversation.drafts.filter(author=nurse).delete()
+            return
+        conversation.drafts.update_or_create(author=nurse, defaults={"text": clean_text(text)})
+        if conversation.is_open and conversation.holder in (None, nurse):
+            if conversation.holder is None:
+                conversation.events.create(kind=Event.Kind.CLAIMED, actor=nurse)
+            give_to(conversation, nurse)
+
+
+def _require_first(conversation: Conversation, nurse: User, seen_reply: int) -> None:
+    if conversation.is_open:
+        return
+    last = conversation.replies.exclude(author=None).order_by("id").last()
+    if last and last.author != nurse and last.pk > seen_reply:
+        raise RefusedError("answered", f"{last.author} has already replied. Read that reply first.")

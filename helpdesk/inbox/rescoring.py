@@ -1,0 +1,96 @@
+"""Bringing the queue into line with the newest model and rules."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from helpdesk.inbox.bulk import update_all
+from helpdesk.inbox.models import Conversation, Message
+from helpdesk.inbox.ranking import RANKED_FIELDS, SCORED_FIELDS, Thread, rank_afresh
+from helpdesk.triage.assessment import Assessor
+from helpdesk.triage.bands import Band
+
+CHUNK = 2_000
+Status = Conversation.Status
+SAVED_FIELDS = (*RANKED_FIELDS, "is_settled", "status", "snoozed_until")
+READ_OF_MESSAGES = (
+    *("conversation_id", "kind", "text", "written_at", "reopened_at"),
+    *("urgency_id", "topic_id", "covers_through", *SCORED_FIELDS),
+)
+scores = attrgetter(*SCORED_FIELDS)
+standing = attrgetter(*SAVED_FIELDS)
+
+
+def rerank(conversation: Conversation, assessor: Assessor) -> None:
+    """Rank one conversation afresh. The caller holds its lock, and saves it."""
+    threads = _threads([conversation])
+    rank_afresh(threads, assessor)
+    _wake_if_emergency(conversation)
+    update_all(threads[0][1], SCORED_FIELDS)
+    conversation.is_settled = False
+
+
+def rescore_queue(assessor: Assessor) -> None:
+    """Rescore everything that waits."""
+    for status in (Status.WAITING, Status.SNOOZED):
+        _rescore(Conversation.objects.filter(status=status), assessor)
+
+
+def rescore_unsettled(assessor: Assessor) -> None:
+    """Rescore rows that changed lately, in case a new model overtook the request that did it."""
+    _rescore(Conversation.objects.filter(is_settled=False), assessor)
+
+
+def _rescore(conversations: QuerySet[Conversation], assessor: Assessor) -> None:
+    ids = sorted(conversations.values_list("id", flat=True))
+    for start in range(0, len(ids), CHUNK):
+        chunk = Conversation.objects.filter(pk__in=ids[start : start + CHUNK])
+        _rescore_chunk(list(chunk.only("revision", *SAVED_FIELDS)), assessor)
+
+
+def _rescore_chunk(conversations: Sequence[Conversation], assessor: Assessor) -> None:
+    """Score with no lock held, then write the rows that moved and that nobody has touched."""
+    threads = _threads(conversations)
+    before = [(standing(each), list(map(scores, messages))) for each, messages in threads]
+    rank_afresh(threads, assessor)
+
+    moved: dict[int, Thread] = {}
+    for (conversation, messages), (was_standing, was_scored) in zip(threads, before, strict=True):
+        conversation.is_settled = True
+        _wake_if_emergency(conversation)
+        changed = [m for m, was in zip(messages, was_scored, strict=True) if scores(m) != was]
+        if changed or standing(conversation) != was_standing:
+            moved[conversation.pk] = (conversation, changed)
+    if not moved:
+        return
+
+    with transaction.atomic():
+        locked = Conversation.objects.select_for_update().filter(pk__in=moved).order_by("id")
+        untouched, touched = [], []
+        for pk, revision in locked.values_list("id", "revision"):
+            if revision == moved[pk][0].revision:
+                moved[pk][0].revision += 1
+                untouched.append(moved[pk])
+            else:
+                touched.append(pk)
+        update_all([conversation for conversation, _ in untouched], (*SAVED_FIELDS, "revision"))
+        update_all([message for _, changed in untouched for message in changed], SCORED_FIELDS)
+        Conversation.objects.filter(pk__in=touched).update(is_settled=False)
+
+
+def _threads(conversations: Sequence[Conversation]) -> list[Thread]:
+    waiting = defaultdict(list)
+    messages = Message.objects.filter(
+        is_waiting=True, conversation__in=[conversation.pk for conversation in conversations]
+    )
+    for message in sorted(messages.only(*READ_OF_MESSAGES), key=attrgetter("id")):
+        waiting[message.conversation_id].append(message)
+    return [(conversation, waiting[conversation.pk]) for conversation in conversations]
+
+
+def _wake_if_emergency(conversation: Conversation) -> None:
+    if conversation.status == Status.SNOOZED and conversation.band == Band.EMERGENCY:
+        conversation.status, conversation.snoozed_until = Status.WAITING, None
