@@ -1,3 +1,36 @@
-from django.urls import URLPattern
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-urlpatterns: list[URLPattern] = []
+from helpdesk.api import conversations, messages, model, outbox, queue
+from helpdesk.api.conversations import action
+from helpdesk.inbox import claims, closing, follow_up
+
+conversation_calls = [
+    path("", conversations.ConversationDetail.as_view()),
+    path("replies/", conversations.Replies.as_view()),
+    path("close/", action(closing.close_conversation, conversations.CloseSerializer)),
+    path("reopen/", action(closing.reopen_conversation)),
+    path("claim/", action(claims.claim, conversations.ClaimSerializer)),
+    path("release/", action(claims.release)),
+    path("hand-over/", action(claims.hand_over, conversations.HandOverSerializer)),
+    path("acknowledge/", action(claims.acknowledge_escalation)),
+    path("snooze/", action(follow_up.snooze, conversations.SnoozeSerializer)),
+    path("wake/", action(follow_up.wake)),
+    path("notes/", action(follow_up.add_note, conversations.NoteSerializer)),
+    path("flags/", action(follow_up.set_flag, conversations.FlagSerializer)),
+]
+
+urlpatterns = [
+    path("messages/", messages.Messages.as_view()),
+    path("messages/<int:pk>/labels/", messages.MessageLabels.as_view()),
+    path("queue/", queue.Queue.as_view()),
+    path("queue/next/", queue.TakeNext.as_view()),
+    path("conversations/<int:pk>/", include(conversation_calls)),
+    path("outbox/", outbox.Outbox.as_view()),
+    path("outbox/<int:pk>/status/", outbox.OutboxStatus.as_view()),
+    path("predict/", model.Predict.as_view()),
+    path("model/", model.Model.as_view()),
+    path("labels/", model.Labels.as_view()),
+    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
+]

@@ -1,0 +1,119 @@
+"""What a nurse can do to a conversation. Each call gives 409, with the reason, if refused."""
+
+from collections.abc import Callable
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from helpdesk.accounts.access import signed_in_user
+from helpdesk.accounts.models import User
+from helpdesk.accounts.viewing import record_view
+from helpdesk.api.fields import IdField, LabelsSerializer, TextField, validated
+from helpdesk.api.shapes import (
+    Refusal,
+    ReplyShape,
+    RowShape,
+    describe_reply,
+    describe_rows,
+    schema_of,
+)
+from helpdesk.inbox.follow_up import FLAGS
+from helpdesk.inbox.models import Conversation, Note, SavedAnswer
+from helpdesk.inbox.replying import LONGEST_REPLY, send_reply
+from helpdesk.triage.serving import current_rules
+
+ROW, REPLY, REFUSAL = schema_of(RowShape), schema_of(ReplyShape), schema_of(Refusal)
+
+
+class SeenSerializer(serializers.Serializer[Any]):
+    seen = IdField(help_text="The id of the last message that the nurse saw.")
+
+
+class ReplySerializer(SeenSerializer):
+    text = TextField(max_length=LONGEST_REPLY)
+    key = TextField(max_length=255, help_text="Any unique string. It makes a repeat harmless.")
+    labels = LabelsSerializer(required=False, allow_null=True)
+    saved_answer = serializers.PrimaryKeyRelatedField(
+        queryset=SavedAnswer.objects.all(), pk_field=IdField(), required=False
+    )
+    seen_reply = IdField(required=False, help_text="To follow up on a colleague's reply, its id.")
+    despite_warnings = serializers.BooleanField(
+        required=False, help_text="Reply although she opted out, or it may not be safe."
+    )
+
+
+class CloseSerializer(SeenSerializer):
+    reason = TextField(max_length=200, required=False, allow_blank=True)
+    labels = LabelsSerializer(required=False, allow_null=True)
+
+
+class ClaimSerializer(serializers.Serializer[Any]):
+    take_over = serializers.BooleanField(required=False)
+
+
+class HandOverSerializer(serializers.Serializer[Any]):
+    colleague = serializers.SlugRelatedField(
+        slug_field="username", queryset=User.objects.on_staff()
+    )
+    reason = TextField(max_length=200, required=False, allow_blank=True)
+    escalate = serializers.BooleanField(required=False)
+
+
+class SnoozeSerializer(SeenSerializer):
+    until = serializers.DateTimeField()
+    reason = TextField(max_length=200)
+
+
+class NoteSerializer(serializers.Serializer[Any]):
+    text = TextField(max_length=LONGEST_REPLY)
+    kind = serializers.ChoiceField(Note.Kind.values, required=False)
+    reached_her = serializers.BooleanField(required=False)
+
+
+class FlagSerializer(serializers.Serializer[Any]):
+    flag = serializers.ChoiceField(list(FLAGS))
+    raised = serializers.BooleanField()
+
+
+def row_response(pk: int) -> Response:
+    conversation = Conversation.objects.select_related("contact", "owner").get(pk=pk)
+    return Response(describe_rows([conversation], current_rules())[0])
+
+
+def action(
+    write: Callable[..., object], body: type[serializers.Serializer[Any]] | None = None
+) -> Callable[..., Any]:
+    """A view that passes its body to one of the inbox's functions, and gives back her row."""
+
+    class Action(APIView):
+        @extend_schema(request=body, responses={200: ROW, 409: REFUSAL}, description=write.__doc__)
+        def post(self, request: Request, pk: int) -> Response:
+            values = validated(body, request.data) if body else {}
+            write(conversation_id=pk, nurse=signed_in_user(request), **values)
+            return row_response(pk)
+
+    return Action.as_view()
+
+
+class ConversationDetail(APIView):
+    @extend_schema(responses={200: ROW})
+    def get(self, request: Request, pk: int) -> Response:
+        """Her row, whether or not she is waiting."""
+        response = row_response(pk)
+        viewer = signed_in_user(request)
+        record_view(actor=viewer, action="view conversation", target=Conversation(pk=pk))
+        return response
+
+
+class Replies(APIView):
+    @extend_schema(request=ReplySerializer, responses={200: REPLY, 201: REPLY, 409: REFUSAL})
+    def post(self, request: Request, pk: int) -> Response:
+        """Reply, confirm `labels` and take her off the queue. A repeated `key` gives 200."""
+        values = validated(ReplySerializer, request.data)
+        reply, is_new = send_reply(conversation_id=pk, nurse=signed_in_user(request), **values)
+        code = status.HTTP_201_CREATED if is_new else status.HTTP_200_OK
+        return Response(describe_reply(reply), code)

@@ -1,0 +1,58 @@
+"""Serializer fields that several calls share."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from helpdesk.inbox.cleaning import clean_text
+from helpdesk.inbox.decisions import Labels
+from helpdesk.triage.models import Scheme
+from helpdesk.triage.rules import UnknownLabelError
+from helpdesk.triage.serving import current_rules
+
+LARGEST_ID = 2**63 - 1
+
+
+class TextField(serializers.CharField):
+    """Cleans out what a database will not store, where DRF would refuse the whole text."""
+
+    def to_internal_value(self, data: Any) -> str:
+        text = super().to_internal_value(clean_text(data) if isinstance(data, str) else data)
+        if not text and not self.allow_blank:
+            self.fail("blank")
+        return text
+
+
+class IdField(serializers.IntegerField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=0, max_value=LARGEST_ID, **kwargs)
+
+
+class LabelsSerializer(serializers.Serializer[Any]):
+    """Slugs by scheme. Null withdraws that scheme's decision."""
+
+    urgency = TextField(required=False, allow_null=True)
+    topic = TextField(required=False, allow_null=True)
+    syndrome = TextField(required=False, allow_null=True)
+
+    def to_internal_value(self, data: Any) -> Labels:
+        slugs = super().to_internal_value(data)
+        errors = {
+            clean_text(name): [f"Not a scheme. Choose from: {', '.join(Scheme.values)}."]
+            for name in data.keys() - Scheme.values
+        }
+        rules, labels = current_rules(), {}
+        for scheme, slug in slugs.items():
+            try:
+                labels[scheme] = rules.find_label(scheme, slug) if slug else None
+            except UnknownLabelError as error:
+                errors[scheme] = [str(error)]
+        if errors:
+            raise serializers.ValidationError(errors)
+        return labels
+
+
+def validated(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
+    checked = serializer(data=data)
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)

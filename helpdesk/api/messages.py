@@ -1,0 +1,138 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from helpdesk.accounts.access import IsStaff, IsStaffOrGateway, signed_in_user
+from helpdesk.accounts.viewing import record_view
+from helpdesk.api.fields import IdField, LabelsSerializer, TextField, validated
+from helpdesk.api.paging import IdPageQuery, by_cursor, listing, page
+from helpdesk.api.shapes import MessageShape, describe_message, list_schema, schema_of
+from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender
+from helpdesk.inbox.decisions import relabel_message
+from helpdesk.inbox.intake import Delivery, Incoming
+from helpdesk.inbox.models import Message
+from helpdesk.triage.bands import Band
+from helpdesk.triage.serving import current_rules
+
+LARGEST_BATCH = 1_000
+OPTIONAL: dict[str, Any] = {"required": False, "allow_blank": True, "allow_null": True}
+MESSAGE = schema_of(MessageShape)
+ITEM_ERROR = {"type": "object", "properties": {"error": {"type": "object"}}, "required": ["error"]}
+
+
+class IncomingSerializer(serializers.Serializer[Any]):
+    sender = TextField(max_length=255, help_text="A phone number, or any other id.")
+    text = TextField(max_length=LONGEST_TEXT, allow_blank=True, trim_whitespace=False)
+    external_id = TextField(max_length=255, trim_whitespace=False, **OPTIONAL)
+    sent_at = serializers.DateTimeField(required=False, allow_null=True)
+    language = TextField(max_length=35, **OPTIONAL)
+    place = TextField(max_length=150, **OPTIONAL)
+
+    def read(self, item: object) -> Incoming:
+        if not isinstance(item, dict):
+            raise serializers.ValidationError({"message": ["Must be an object."]})
+        if item.get("sent_at") == "":
+            item = {**item, "sent_at": None}
+        values = self.to_internal_value(item)
+        return Incoming(**{name: value for name, value in values.items() if value is not None})
+
+
+class MessageQuery(IdPageQuery):
+    sender = TextField(required=False)
+    conversation = IdField(required=False)
+    channel = TextField(required=False, help_text="A channel's name.")
+    external_id = TextField(required=False, trim_whitespace=False)
+    band = serializers.ChoiceField([band.slug for band in Band], required=False)
+    language = TextField(required=False)
+    since = serializers.DateTimeField(required=False)
+    until = serializers.DateTimeField(required=False)
+    waiting = serializers.BooleanField(required=False, allow_null=True, default=None)
+
+
+LOOKUPS = {
+    "cursor": "id__lt",
+    "sender": "conversation__contact__address",
+    "channel": "channel__name",
+    "since": "written_at__gte",
+    "until": "written_at__lt",
+    "waiting": "is_waiting",
+}
+incoming_serializer = (
+    IncomingSerializer()
+)  # Shared: building its fields costs more than using them.
+
+
+class Messages(APIView):
+    def get_permissions(self) -> list[BasePermission]:
+        return [IsStaffOrGateway() if self.request.method == "POST" else IsStaff()]
+
+    @extend_schema(parameters=[MessageQuery], responses={200: list_schema(MESSAGE)})
+    def get(self, request: Request) -> Response:
+        """Messages received from every channel, newest first."""
+        query = validated(MessageQuery, request.query_params)
+        limit = query.pop("limit")
+        if "sender" in query:
+            query["sender"] = clean_sender(query["sender"])
+        if "band" in query:
+            query["band"] = Band.from_slug(query["band"])
+        filters = {LOOKUPS.get(name, name): v for name, v in query.items() if v is not None}
+        matching = Message.objects.filter(**filters).select_related("conversation__contact")
+        found, following = page(request, matching.order_by("-id"), limit, by_cursor)
+        record_view(actor=signed_in_user(request), action="list messages")
+        rules = current_rules()
+        results = [describe_message(m, m.conversation.contact.address, rules) for m in found]
+        return Response(listing(results, following))
+
+    @extend_schema(
+        request=IncomingSerializer,
+        responses={
+            200: MESSAGE,
+            201: {"anyOf": [MESSAGE, list_schema({"anyOf": [MESSAGE, ITEM_ERROR]})]},
+        },
+    )
+    def post(self, request: Request) -> Response:
+        """Take in one message, or a list of up to 1,000.
+
+        A repeat (the same caller, sender and `external_id`) gives 200 and the first message.
+        A list gives 201 and, in `results`, a message or an `error` for each item.
+        """
+        body: object = request.data
+        if not isinstance(body, list):
+            [(message, is_new)] = self.receive([incoming_serializer.read(body)])
+            return Response(message, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
+        if len(body) > LARGEST_BATCH:
+            limit = f"A list may hold at most {LARGEST_BATCH:,} messages."
+            raise serializers.ValidationError({"detail": limit})
+
+        results: list[object] = [None] * len(body)
+        accepted: dict[int, Incoming] = {}
+        for index, item in enumerate(body):
+            try:
+                accepted[index] = incoming_serializer.read(item)
+            except serializers.ValidationError as error:
+                results[index] = {"error": error.detail}
+        for index, (message, _) in zip(accepted, self.receive([*accepted.values()]), strict=True):
+            results[index] = message
+        return Response(listing(results), status.HTTP_201_CREATED)
+
+    def receive(self, incoming: list[Incoming]) -> list[tuple[MessageShape, bool]]:
+        delivery = Delivery(incoming, posted_by=signed_in_user(self.request))
+        return [
+            (describe_message(message, arrival.address, delivery.assessor.rules), is_new)
+            for arrival, (message, is_new) in zip(delivery.arrivals, delivery.store(), strict=True)
+        ]
+
+
+class MessageLabels(APIView):
+    @extend_schema(request=LabelsSerializer, responses={200: MESSAGE})
+    def patch(self, request: Request, pk: int) -> Response:
+        """Decide any of a message's labels. The model learns them, and unlearns the old ones."""
+        labels = validated(LabelsSerializer, request.data)
+        message = relabel_message(message_id=pk, labels=labels, nurse=signed_in_user(request))
+        sender = message.conversation.contact.address
+        return Response(describe_message(message, sender, current_rules()))

@@ -1,0 +1,46 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from helpdesk.accounts.access import IsStaffOrGateway, signed_in_user
+from helpdesk.api.fields import TextField, validated
+from helpdesk.api.paging import IdPageQuery, by_cursor, listing, page
+from helpdesk.api.shapes import ReplyShape, describe_reply, list_schema, schema_of
+from helpdesk.inbox.models import Reply
+from helpdesk.inbox.outbox import collectable_by, record_status
+
+REPLY = schema_of(ReplyShape)
+
+
+class StatusSerializer(serializers.Serializer[Any]):
+    status = serializers.ChoiceField(Reply.Status.values[1:])
+    problem = TextField(max_length=300, required=False, allow_blank=True)
+
+
+class Outbox(APIView):
+    permission_classes = (IsStaffOrGateway,)
+
+    @extend_schema(parameters=[IdPageQuery], responses={200: list_schema(REPLY)})
+    def get(self, request: Request) -> Response:
+        """Replies for a gateway to send, oldest first. Each stays until it is acknowledged."""
+        query = validated(IdPageQuery, request.query_params)
+        queued = collectable_by(signed_in_user(request)).filter(
+            status=Reply.Status.QUEUED, id__gt=query.get("cursor", 0)
+        )
+        found, following = page(request, queued.order_by("id"), query["limit"], by_cursor)
+        return Response(listing([describe_reply(reply) for reply in found], following))
+
+
+class OutboxStatus(APIView):
+    permission_classes = (IsStaffOrGateway,)
+
+    @extend_schema(request=StatusSerializer, responses={200: REPLY})
+    def post(self, request: Request, pk: int) -> Response:
+        """Acknowledge a reply by saying what became of it. A status never moves back."""
+        reply = collectable_by(signed_in_user(request)).get(pk=pk)
+        values = validated(StatusSerializer, request.data)
+        return Response(describe_reply(record_status(reply_id=reply.pk, **values)))

@@ -1,0 +1,154 @@
+"""What the API gives back. The OpenAPI schema is read from these same types."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, TypedDict
+
+from drf_spectacular.plumbing import resolve_type_hint
+
+from helpdesk.inbox.models import Conversation, Message, Reply
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import Scheme
+from helpdesk.triage.rules import Rules
+
+BAND_SLUGS = {band.value: band.slug for band in Band}
+SCHEMES = tuple(Scheme.values)
+
+
+class LabelSlugs(TypedDict):
+    urgency: str | None
+    topic: str | None
+    syndrome: str | None
+
+
+class MessageShape(TypedDict):
+    id: int
+    conversation: int
+    sender: str | None
+    text: str
+    kind: str
+    external_id: str | None
+    sent_at: datetime | None
+    received_at: datetime
+    language: str
+    place: str
+    band: str
+    risk: float | None
+    danger_signs: list[str]
+    labels: LabelSlugs
+    decided: list[str]
+
+
+class RowShape(TypedDict):
+    conversation: int
+    sender: str | None
+    status: str
+    band: str
+    risk: float | None
+    waiting_since: datetime | None
+    due_at: datetime | None
+    owner: str | None
+    escalated_to: str | None
+    snoozed_until: datetime | None
+    danger_signs: list[str]
+    may_be_unsafe: bool
+    has_lost_baby: bool
+    opted_out: bool
+    messages: list[MessageShape]
+
+
+class ReplyShape(TypedDict):
+    id: int
+    conversation: int
+    to: str | None
+    text: str
+    status: str
+    problem: str
+    created_at: datetime
+
+
+class Refusal(TypedDict):
+    code: str
+    detail: str
+
+
+def describe_message(message: Message, sender: str | None, rules: Rules) -> MessageShape:
+    """`labels` holds decisions where there are any, named in `decided`, and else suggestions."""
+    topic, syndrome = message.shown_topic_id, message.shown_syndrome_id
+    return {
+        "id": message.pk,
+        "conversation": message.conversation_id,
+        "sender": sender,
+        "text": message.text,
+        "kind": message.kind,
+        "external_id": message.external_id or None,
+        "sent_at": message.sent_at,
+        "received_at": message.received_at,
+        "language": message.language,
+        "place": message.place,
+        "band": BAND_SLUGS[message.band],
+        "risk": message.risk,
+        "danger_signs": [sign.slug for sign in rules.named_signs(message.signs)],
+        "labels": {
+            "urgency": None if message.band == Band.REVIEW else BAND_SLUGS[message.band],
+            "topic": rules.labels[topic].slug if topic else None,
+            "syndrome": rules.labels[syndrome].slug if syndrome else None,
+        },
+        "decided": [scheme for scheme in SCHEMES if message.decided_label_id(scheme)],
+    }
+
+
+def describe_rows(conversations: Iterable[Conversation], rules: Rules) -> list[RowShape]:
+    conversations = list(conversations)
+    waiting = defaultdict(list)
+    messages = Message.objects.filter(is_waiting=True, conversation__in=conversations)
+    for message in messages.order_by("written_at", "id"):
+        waiting[message.conversation_id].append(message)
+    return [_describe_row(each, waiting[each.pk], rules) for each in conversations]
+
+
+def _describe_row(row: Conversation, messages: list[Message], rules: Rules) -> RowShape:
+    return {
+        "conversation": row.pk,
+        "sender": row.contact.address,
+        "status": row.status,
+        "band": BAND_SLUGS[row.band],
+        "risk": row.risk,
+        "waiting_since": row.waiting_since,
+        "due_at": row.due_at,
+        "owner": row.holder.username if row.holder else None,
+        "escalated_to": row.escalated_to.username if row.escalated_to else None,
+        "snoozed_until": row.snoozed_until,
+        "danger_signs": [sign.slug for sign in rules.named_signs(row.signs)],
+        "may_be_unsafe": row.may_be_unsafe,
+        "has_lost_baby": row.has_lost_baby,
+        "opted_out": row.contact.opted_out_at is not None,
+        "messages": [describe_message(each, row.contact.address, rules) for each in messages],
+    }
+
+
+def describe_reply(reply: Reply) -> ReplyShape:
+    return {
+        "id": reply.pk,
+        "conversation": reply.conversation_id,
+        "to": reply.conversation.contact.address,
+        "text": reply.text,
+        "status": reply.status,
+        "problem": reply.problem,
+        "created_at": reply.created_at,
+    }
+
+
+def schema_of(shape: object) -> dict[str, Any]:
+    schema: dict[str, Any] = resolve_type_hint(shape)  # type: ignore[no-untyped-call]
+    return schema
+
+
+def list_schema(item: dict[str, Any], **more: dict[str, Any]) -> dict[str, Any]:
+    properties = {
+        "results": {"type": "array", "items": item},
+        "next": {"type": "string", "format": "uri", "nullable": True},
+        **more,
+    }
+    return {"type": "object", "properties": properties, "required": list(properties)}
