@@ -1,0 +1,158 @@
+"""Find which danger signs a text mentions, and in which words."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from helpdesk.triage.signs.phrases import Choice, Term, parse_phrase
+from helpdesk.triage.signs.reading import Place, Reading, Run
+from helpdesk.triage.signs.vocabulary import Vocabulary
+from helpdesk.triage.signs.word_lists import DENIALS
+
+MAX_WORDS_BETWEEN = 5
+
+
+@dataclass(frozen=True)
+class SignRule:
+    key: int | str
+    phrases: Mapping[str, Sequence[str]]
+    """By language code. Every phrase is tried on every message, since mothers mix languages."""
+    exceptions: Sequence[str] = ()
+    """Look-alikes, such as "blood test". Their words cannot count towards this sign."""
+
+
+@dataclass(frozen=True)
+class SignMatch:
+    key: int | str
+    spans: tuple[tuple[int, int], ...]
+    """The (start, end) of the matching words in the original text, in order."""
+
+
+class _Phrase(NamedTuple):
+    sign: int
+    order: int
+    is_exception: bool
+    is_negative: bool
+    """Whether it has a denial of its own, as "baby not moving" does."""
+    near: tuple[Run, ...]
+    anywhere: tuple[Run, ...]
+    choices: frozenset[int]
+
+
+class SignMatcher:
+    """Built once for a set of rules, then shared by threads. A bad phrase raises PhraseError."""
+
+    def __init__(self, rules: Iterable[SignRule]) -> None:
+        self._keys: list[int | str] = []
+        self._numbers: dict[Choice, int] = {}
+        phrases: list[_Phrase] = []
+        for sign, rule in enumerate(rules):
+            self._keys.append(rule.key)
+            for line in dict.fromkeys(line for lines in rule.phrases.values() for line in lines):
+                phrases.append(self._compile(parse_phrase(line), sign, len(phrases), False))
+            for line in rule.exceptions:
+                run = Term(tuple(choice for term in parse_phrase(line) for choice in term.choices))
+                phrases.append(self._compile((run,), sign, len(phrases), True))
+        self._vocabulary = Vocabulary(list(self._numbers))
+        # A phrase is filed under its least shared word, so common words wake few phrases.
+        uses = Counter(choice for phrase in phrases for choice in phrase.choices)
+        self._phrases: dict[int, list[_Phrase]] = defaultdict(list)
+        for phrase in phrases:
+            self._phrases[min(phrase.choices, key=uses.__getitem__)].append(phrase)
+
+    def find(self, text: str) -> list[SignMatch]:
+        """One match for each sign that is mentioned and not denied, in the order of the rules."""
+        reading = Reading(text, self._vocabulary)
+        present = set(reading.positions)
+        candidates: dict[int, list[_Phrase]] = defaultdict(list)
+        for choice in present:
+            for phrase in self._phrases.get(choice, ()):
+                if phrase.choices <= present:
+                    candidates[phrase.sign].append(phrase)
+        return [
+            SignMatch(self._keys[sign], _to_spans(reading, places))
+            for sign in sorted(candidates)
+            if (places := _find_sign(reading, sorted(candidates[sign])))
+        ]
+
+    def _compile(self, terms: Sequence[Term], sign: int, order: int, is_exception: bool) -> _Phrase:
+        near: list[Run] = []
+        anywhere: list[Run] = []
+        for term in terms:
+            run = tuple(self._numbers.setdefault(each, len(self._numbers)) for each in term.choices)
+            (anywhere if term.anywhere else near).append(run)
+        return _Phrase(
+            sign=sign,
+            order=order,
+            is_exception=is_exception,
+            is_negative=any(
+                not DENIALS.isdisjoint(each) for term in terms for each in term.choices
+            ),
+            near=tuple(near or anywhere),
+            anywhere=tuple(anywhere),
+            choices=frozenset(choice for run in near + anywhere for choice in run),
+        )
+
+
+def _find_sign(reading: Reading, phrases: Sequence[_Phrase]) -> list[Place]:
+    """Where the first of one sign's phrases to match does so."""
+    excepted = {
+        at
+        for phrase in phrases
+        if phrase.is_exception
+        for first, last in reading.find_run(phrase.near[0])
+        if reading.is_on_one_line((first, last))  # "Blood", then "test ..." is two messages.
+        for at in range(first, last + 1)
+    }
+    for phrase in phrases:
+        if not phrase.is_exception and (places := _find_phrase(reading, phrase, excepted)):
+            return places
+    return []
+
+
+def _find_phrase(reading: Reading, phrase: _Phrase, excepted: set[int]) -> list[Place]:
+    options = []
+    for run in phrase.near:
+        places = [
+            place
+            for place in reading.find_run(run)
+            if excepted.isdisjoint(place) and (phrase.is_negative or not reading.is_denied(place))
+        ]
+        if not places:
+            return []
+        options.append(places)
+    for anchor in min(options, key=len):
+        chosen = sorted(_find_nearest(places, anchor) for places in options)
+        if _are_close(reading, chosen):
+            return chosen + [
+                _find_nearest(reading.find_run(run), anchor) for run in phrase.anywhere
+            ]
+    return []
+
+
+def _find_nearest(places: Sequence[Place], anchor: Place) -> Place:
+    at = bisect_left(places, anchor)
+    return min(places[max(at - 1, 0) : at + 1], key=lambda place: abs(place[0] - anchor[0]))
+
+
+def _are_close(reading: Reading, places: Sequence[Place]) -> bool:
+    return all(
+        reading.distances[after[0]] - reading.distances[before[1]] <= MAX_WORDS_BETWEEN + 1
+        for before, after in zip(places, places[1:], strict=False)
+    )
+
+
+def _to_spans(reading: Reading, places: Iterable[Place]) -> tuple[tuple[int, int], ...]:
+    """Join neighbouring words into one span, though never across two messages."""
+    spans: list[tuple[int, int]] = []
+    previous = None
+    for at in sorted({at for first, last in places for at in range(first, last + 1)}):
+        word = reading.words[at]
+        start, end = word.span
+        if spans and (start < spans[-1][1] or (previous == at - 1 and not word.pause)):
+            start = spans.pop()[0]
+        spans.append((start, end))
+        previous = at
+    return tuple(spans)

@@ -1,0 +1,108 @@
+"""Read a phrase as an admin typed it. docs/danger-signs.md describes the syntax."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from helpdesk.triage.signs.word_lists import WORD_GROUPS
+from helpdesk.triage.signs.words import fold, split_words
+
+LANGUAGES = {
+    "en": "English",
+    "zu": "isiZulu",
+    "xh": "isiXhosa",
+    "af": "Afrikaans",
+    "nso": "Sepedi",
+    "st": "Sesotho",
+    "tn": "Setswana",
+    "ts": "Xitsonga",
+    "ss": "siSwati",
+    "ve": "Tshivenda",
+    "nr": "isiNdebele",
+    "sms": "SMS shorthand",
+}
+MAX_PHRASE_LENGTH = 400
+MAX_PHRASE_WORDS = 8
+MAX_WORD_LENGTH = 40
+MIN_STEM_LENGTH = 3
+
+Choice = frozenset[str]
+"""The folded spellings that may fill one place in a phrase. A stem keeps its stars."""
+
+_ANYWHERE = {f"[{name}]" for name, group in WORD_GROUPS.items() if group.anywhere}
+_CURLY_QUOTES = str.maketrans("“”", '""')
+_SPACED_SLASH = re.compile(r" ?/ ?")
+
+
+class PhraseError(ValueError):
+    """A phrase cannot be used. The message tells an admin how to mend it."""
+
+
+class Term(NamedTuple):
+    """One word of a phrase, or several that must stand side by side."""
+
+    choices: tuple[Choice, ...]
+    anywhere: bool = False
+
+
+def check_phrase(phrase: str) -> None:
+    """Raise PhraseError unless this can be used as a phrase or an exception."""
+    parse_phrase(phrase)
+
+
+def parse_phrase(phrase: str) -> tuple[Term, ...]:
+    if len(phrase) > MAX_PHRASE_LENGTH:
+        raise PhraseError(f"Keep a phrase to {MAX_PHRASE_LENGTH} characters. Use a second line.")
+    tidy = _SPACED_SLASH.sub("/", " ".join(phrase.translate(_CURLY_QUOTES).split()))
+    if tidy.count('"') % 2:
+        raise PhraseError("Close the quotation marks.")
+    terms: list[Term] = []
+    for index, part in enumerate(tidy.split('"')):
+        if index % 2 == 0:
+            terms += [Term(_parse_word(word), word in _ANYWHERE) for word in part.split()]
+        elif part.strip():
+            terms.append(Term(sum(map(_parse_word, part.split()), ())))
+    if not terms:
+        raise PhraseError("Enter at least one word.")
+    if sum(len(term.choices) for term in terms) > MAX_PHRASE_WORDS:
+        raise PhraseError(f"Keep a phrase to {MAX_PHRASE_WORDS} words: the ones that matter.")
+    return tuple(terms)
+
+
+def _parse_word(word: str) -> tuple[Choice, ...]:
+    """A hyphen parts two words in a message, so "pre-eclampsia" is two, side by side."""
+    if "-" in word and "/" in word:
+        raise PhraseError(f"Put the words with a hyphen in “{word}” on a line of their own.")
+    return tuple(map(_parse_choice, word.split("-")))
+
+
+@lru_cache(maxsize=4096)
+def _parse_choice(choice: str) -> Choice:
+    return frozenset().union(*map(_parse_alternative, choice.split("/")))
+
+
+def _parse_alternative(written: str) -> tuple[str, ...]:
+    if written.casefold() == "not":
+        written = "[not]"
+    if written.startswith("[") and written.endswith("]"):
+        if group := WORD_GROUPS.get(written[1:-1].casefold()):
+            return group.words
+        known = ", ".join(f"[{name}]" for name in WORD_GROUPS)
+        raise PhraseError(f"There is no word group {written}. Choose from {known}.")
+    if not written:
+        raise PhraseError("Put a word on both sides of each / and each hyphen.")
+    bare = written.removeprefix("*").removesuffix("*")
+    if "*" in bare:
+        raise PhraseError(f"Put * only at the start or the end of a word, not as in “{written}”.")
+    folded = fold(bare)
+    if bare != written and len(folded) < MIN_STEM_LENGTH:
+        raise PhraseError(
+            f"“{written}” would match too much. Give {MIN_STEM_LENGTH} letters or more."
+        )
+    if [word.text for word in split_words(bare)] != [bare] or not folded:
+        raise PhraseError(
+            f"“{written}” is not one word. Remove punctuation, and put a space around numbers."
+        )
+    if len(folded) > MAX_WORD_LENGTH:
+        raise PhraseError(f"Keep each word to {MAX_WORD_LENGTH} letters.")
+    return (written.replace(bare, folded),)

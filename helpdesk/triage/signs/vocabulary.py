@@ -1,0 +1,137 @@
+"""Recognise a typed word as one that some phrase asks for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from helpdesk.triage.signs.phrases import MAX_WORD_LENGTH, MIN_STEM_LENGTH, Choice
+from helpdesk.triage.signs.slips import is_slip, misspell_stem, without_one_letter
+from helpdesk.triage.signs.word_lists import (
+    DENIALS,
+    JOINING_WORDS,
+    NGUNI_PREFIXES,
+    ORDINARY_WORDS,
+    SMALL_WORDS,
+)
+from helpdesk.triage.signs.words import fold
+
+CACHED_WORDS = 20_000
+_UNMISTAKABLE_LENGTH = 8
+"""A word this long is recognised even inside another: "stillbleedingtoday"."""
+_LONGEST_PREFIX = max(map(len, NGUNI_PREFIXES))
+# Nguni "do not have" and "is not sore" are prefixes: anginamfiva, alibuhlungu.
+_NGUNI_DENIAL = re.compile(r"a(?:ngi|ndi|ka|wu|ku|li|si|yi)(?:s[ae])?(?:n[aeo]|buhlungu)")
+
+
+class Recognised(NamedTuple):
+    """A folded word, and the numbers of the choices it satisfies."""
+
+    text: str
+    choices: tuple[int, ...]
+
+
+class Vocabulary:
+    """Every spelling in a set of phrases, indexed so that a word's cost does not grow with them."""
+
+    def __init__(self, choices: Sequence[Choice]) -> None:
+        self._choices: dict[str, list[int]] = defaultdict(list)
+        for number, choice in enumerate(choices):
+            for spelling in choice:
+                self._choices[spelling].append(number)
+        self._whole = {spelling for spelling in self._choices if "*" not in spelling}
+        self._known = self._whole | ORDINARY_WORDS | JOINING_WORDS | SMALL_WORDS | DENIALS
+        self._pieces = {word for word in self._whole if len(word) > 2} | JOINING_WORDS
+        self._piece_starts = {word[:end] for word in self._pieces for end in range(len(word) + 1)}
+        self._near: dict[str, list[str]] = defaultdict(list)
+        self._after_prefix: dict[str, list[str]] = defaultdict(list)
+        self._stems: dict[str, list[str]] = defaultdict(list)
+        self._stem_lengths: dict[str, set[int]] = defaultdict(set)
+        for spelling in self._choices:
+            self._index(spelling)
+        self._recognise_cached = lru_cache(CACHED_WORDS)(self._recognise)
+
+    def recognise(self, typed: str) -> tuple[Recognised, ...]:
+        """One item, or several if she left out the spaces between words."""
+        if len(typed) > MAX_WORD_LENGTH:
+            return self._recognise(typed)
+        return self._recognise_cached(typed)
+
+    def _index(self, spelling: str) -> None:
+        bare = spelling.strip("*")
+        if bare != spelling:
+            for stem in (bare, *misspell_stem(bare)):
+                self._index_stem(stem, spelling)
+            return
+        if len(bare) >= _UNMISTAKABLE_LENGTH:
+            self._index_stem(bare, spelling)
+        if len(bare) >= 4:
+            self._after_prefix[bare].append(spelling)
+        if len(bare) >= 5:
+            for near in {bare, *without_one_letter(bare)}:
+                self._near[near].append(spelling)
+            if bare[0] in "iu":  # A prefix swallows a noun's first vowel: igazi, negazi.
+                self._after_prefix[bare[1:]].append(spelling)
+
+    def _index_stem(self, stem: str, spelling: str) -> None:
+        self._stems[stem].append(spelling)
+        self._stem_lengths[stem[:MIN_STEM_LENGTH]].add(len(stem))
+
+    def _recognise(self, typed: str) -> tuple[Recognised, ...]:
+        word = fold(typed)
+        spellings = {word, *self._find_stems(word)}
+        if word in self._known or len(word) > 4 * MAX_WORD_LENGTH:
+            return (self._describe(word, spellings),)
+        guesses = {*self._undo_prefix(word), *self._undo_slip(word)}
+        *first, last = [word] if guesses else self._undo_joining(word)
+        return (
+            *(self._describe(piece, {piece, *self._find_stems(piece)}) for piece in first),
+            self._describe(last, {last, *self._find_stems(last)} if first else spellings | guesses),
+        )
+
+    def _describe(self, word: str, spellings: set[str]) -> Recognised:
+        numbers = {number for each in spellings for number in self._choices.get(each, ())}
+        return Recognised(word, tuple(numbers))
+
+    def _find_stems(self, word: str) -> Iterator[str]:
+        unknown = word not in self._known
+        starts = 1 if _NGUNI_DENIAL.match(word) else len(word) - MIN_STEM_LENGTH + 1
+        for start in range(starts):
+            for length in self._stem_lengths.get(word[start : start + MIN_STEM_LENGTH], ()):
+                end = start + length
+                for spelling in self._stems.get(word[start:end], ()):
+                    if spelling in self._whole:
+                        if unknown:
+                            yield spelling
+                    elif (start == 0 or spelling[0] == "*") and (
+                        end >= len(word) or spelling[-1] == "*"
+                    ):
+                        yield spelling
+
+    def _undo_prefix(self, word: str) -> Iterator[str]:
+        for end in range(1, min(len(word), _LONGEST_PREFIX + 1)):
+            if word[:end] in NGUNI_PREFIXES:
+                yield from self._after_prefix.get(word[end:], ())
+
+    def _undo_slip(self, word: str) -> Iterator[str]:
+        for near in (word, *without_one_letter(word)):
+            for meant in self._near.get(near, ()):
+                if is_slip(word, meant):
+                    yield meant
+
+    def _undo_joining(self, word: str) -> list[str]:
+        """Cut "babynotmoving" into the fewest known words, or leave it whole."""
+        best: dict[int, list[str]] = {0: []}
+        for start in range(len(word)):
+            if start not in best:
+                continue
+            for end in range(start + 1, len(word) + 1):
+                piece = word[start:end]
+                if piece not in self._piece_starts:
+                    break
+                if piece in self._pieces and (
+                    end not in best or len(best[start]) + 1 < len(best[end])
+                ):
+                    best[end] = [*best[start], piece]
+        return best.get(len(word)) or [word]

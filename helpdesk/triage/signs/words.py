@@ -1,0 +1,49 @@
+"""Cut a text into words, remembering where each stood and what came before it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+# Loose accents, soft hyphens and zero-width characters sit inside a word without ending it.
+_LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u00ad\u200b-\u200d])*"
+_WORD = rf"{_LETTERS}(?:['’‘`´]{_LETTERS}|(?<=[nN])[ \"][tT]\b)*|\d+"
+_WORD_OR_PAUSE = re.compile(rf"({_WORD})|([,;:])|([.!?…])|\n")
+_STRETCHED = re.compile(r"([a-z])\1\1+")
+
+
+class Pause(IntEnum):
+    """What separates a word from the one before."""
+
+    NONE = 0
+    COMMA = 1
+    FULL_STOP = 2
+    NEW_LINE = 3
+
+
+_PAUSE_BY_GROUP = {2: Pause.COMMA, 3: Pause.FULL_STOP, None: Pause.NEW_LINE}
+
+
+class Word(NamedTuple):
+    text: str
+    span: tuple[int, int]
+    pause: Pause
+
+
+def fold(word: str) -> str:
+    """Drop case, accents and apostrophes, and cut "bleeeeding" down to "bleeding"."""
+    if not (word.isascii() and word.isalnum()):
+        word = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word)))
+    return _STRETCHED.sub(r"\1\1", word.casefold())
+
+
+def split_words(text: str) -> Iterator[Word]:
+    """Yield each word as she typed it."""
+    pause = Pause.NONE
+    for found in _WORD_OR_PAUSE.finditer(text):
+        if found.lastindex == 1:
+            yield Word(found[1], found.span(), pause)
+            pause = Pause.NONE
+        else:
+            pause = max(pause, _PAUSE_BY_GROUP[found.lastindex])
