@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from helpdesk.web.hours import hours
+
+urlpatterns = [
+    path("", include("helpdesk.web.desk.urls")),
+    path("hours/", hours, name="hours"),
+]

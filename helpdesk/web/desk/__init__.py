@@ -1,0 +1,1 @@
+"""The nurse's screen: the queue, and the open conversation beside it."""

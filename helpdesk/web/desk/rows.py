@@ -1,0 +1,140 @@
+"""Conversations as rows of a list."""
+
+from typing import NamedTuple
+
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from helpdesk.accounts.models import User
+from helpdesk.inbox.models import Conversation, Message
+from helpdesk.inbox.queue import count_by_band, is_overdue
+from helpdesk.triage.bands import Band
+from helpdesk.triage.rules import Rules
+from helpdesk.web.desk.filters import FilterForm
+from helpdesk.web.highlights import excerpt, sign_spans
+from helpdesk.web.templatetags.desk import duration
+
+PAGE = 50
+EXCERPT = 180
+
+
+class Row(NamedTuple):
+    id: str
+    url: str
+    band: str
+    band_name: str
+    certainty: str
+    text: SafeString
+    language: str
+    when: str
+    is_overdue: bool
+    signs: str
+    details: str
+    states: list[str]
+
+
+class BandCount(NamedTuple):
+    slug: str
+    name: str
+    number: int
+    query: str
+
+
+def present_list(filters: FilterForm, nurse: User, rules: Rules) -> dict[str, object]:
+    page, query = filters.chosen.get("page", 1), filters.query()
+    start = (page - 1) * PAGE
+    matching = filters.to_filter().apply(rules, nurse)
+    rows = present_rows(matching[start : start + PAGE + 1], nurse, rules, query)
+    counts = []
+    for band, number in count_by_band().items():
+        toggled = "" if filters.chosen.get("band") == band.slug else band.slug
+        link = filters.query(band=toggled, page="")
+        counts.append(BandCount(band.slug, rules.band_name(band), number, link))
+    return {
+        "filters": filters,
+        "query": query,
+        "counts": counts,
+        "rows": rows[:PAGE],
+        "page": page,
+        "previous_page": filters.query(page=page - 1 if page > 2 else ""),
+        "next_page": filters.query(page=page + 1) if len(rows) > PAGE else "",
+    }
+
+
+def present_rows(
+    conversations: QuerySet[Conversation], nurse: User, rules: Rules, query: str = ""
+) -> list[Row]:
+    found = list(conversations.select_related("contact").prefetch_related("owner", "escalated_to"))
+    shown_ids = [each.lead_message_id for each in found if each.lead_message_id]
+    if closed := [each for each in found if not each.lead_message_id]:
+        theirs = Message.objects.filter(conversation__in=closed).values("conversation")
+        shown_ids += theirs.annotate(last=Max("id")).values_list("last", flat=True)
+    messages = Message.objects.filter(pk__in=shown_ids).prefetch_related("urgency_by")
+    shown = {message.conversation_id: message for message in messages}
+    # Reversed once, as doing so for every row would be a tenth of the page's time.
+    url = Conversation(pk=0).get_absolute_url().replace("0", "{}")
+    return [
+        _present(each, shown[each.pk], nurse, rules, url.format(each.pk) + query)
+        for each in found
+        if each.pk in shown
+    ]
+
+
+def certainty(message: Message, band: int) -> str:
+    """Where the urgency on screen came from."""
+    if message.urgency_id and message.band == band:
+        return f"Confirmed by {message.urgency_by}" if message.urgency_by else "Confirmed in a file"
+    return "Not assessed" if band == Band.REVIEW else "Suggested"
+
+
+def _present(row: Conversation, message: Message, nurse: User, rules: Rules, url: str) -> Row:
+    now = timezone.now()
+    band = row.band if row.is_open else message.band
+    signs = row.signs if row.is_open else message.signs
+    # A sign that is split over two messages can be read only in the two together.
+    text = (
+        row.undecided_text if signs and not message.signs and row.undecided_text else message.text
+    )
+    details = [row.contact.name or row.contact.address or "No sender"]
+    if message.shown_topic_id:
+        details.insert(0, rules.labels[message.shown_topic_id].name)
+    if row.waiting_count > 1:
+        details.append(f"{row.waiting_count} messages")
+    if row.waiting_since:
+        when = f"Waiting {duration(now - row.waiting_since)}"
+    else:
+        when = f"Closed {duration(now - row.last_activity_at)} ago"
+    return Row(
+        id=str(row.pk),
+        url=url,
+        band=Band(band).slug,
+        band_name=rules.band_name(band),
+        certainty=certainty(message, band),
+        text=excerpt(text, sign_spans(text, rules) if signs else (), EXCERPT),
+        language=message.language,
+        when=when,
+        is_overdue=is_overdue(row, rules, now),
+        signs=", ".join(sign.name for sign in rules.named_signs(signs)),
+        details=" · ".join(details),
+        states=_states(row, message, nurse),
+    )
+
+
+def _states(row: Conversation, message: Message, nurse: User) -> list[str]:
+    states = []
+    if message.kind != Message.Kind.TEXT:
+        states.append(message.get_kind_display())
+    elif not message.text.strip():
+        states.append("Empty message")
+    if row.escalated_to:
+        states.append(f"Escalated to {'you' if row.escalated_to == nurse else row.escalated_to}")
+    elif holder := row.holder:
+        states.append(f"With {'you' if holder == nurse else holder}")
+    if row.snoozed_until:
+        states.append(f"Snoozed until {timezone.localtime(row.snoozed_until):%a %H:%M}")
+    if row.has_reply_trouble:
+        states.append("Reply not delivered")
+    if row.may_be_unsafe:
+        states.append("May not be safe to reply")
+    return states

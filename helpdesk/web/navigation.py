@@ -1,0 +1,45 @@
+"""The header's links."""
+
+from functools import cache
+from typing import NamedTuple
+
+from django.urls import NoReverseMatch, reverse
+
+FOR_NURSES = (("Queue", "queue"), ("Handover", "handover"), ("Review", "review"))
+FOR_ADMINS = (("Reports", "reports"), ("Early warning", "surveillance"), ("Model", "model"))
+MANAGE = (
+    ("Labels", "labels"),
+    ("Danger signs", "signs"),
+    ("Cost of a miss", "miss-cost"),
+    ("Saved answers", "admin:inbox_savedanswer_changelist"),
+    ("Opening hours", "hours"),
+    ("Channels", "admin:inbox_channel_changelist"),
+    ("Import and export", "files"),
+    ("Privacy", "privacy"),
+    ("People", "admin:accounts_user_changelist"),
+    ("Audit log", "admin:accounts_auditentry_changelist"),
+    ("API", "api-docs"),
+)
+
+
+class Link(NamedTuple):
+    name: str
+    url: str
+
+
+@cache
+def links(entries: tuple[tuple[str, str], ...]) -> list[Link]:
+    found = []
+    for name, view in entries:
+        try:
+            found.append(Link(name, reverse(view)))
+        except NoReverseMatch:
+            continue
+    return found
+
+
+def current(path: str, among: list[Link]) -> Link | None:
+    """The link whose section holds this page."""
+    if path == "/" or path.startswith("/conversations/"):
+        return among[0]
+    return next((link for link in among[1:] if path.startswith(link.url)), None)
