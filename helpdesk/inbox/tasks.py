@@ -4,6 +4,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from helpdesk.inbox.follow_up import wake_those_due
+from helpdesk.inbox.label_merging import finish_merges
 from helpdesk.inbox.models import Desk
 from helpdesk.inbox.off_duty import email_overdue_emergencies, send_out_of_hours_notices
 from helpdesk.inbox.outbox import return_long_unsent
@@ -12,6 +13,7 @@ from helpdesk.inbox.retraining import retrainer
 SCHEDULE = {
     "helpdesk.inbox.tasks.sweep": 3.0,
     "helpdesk.inbox.tasks.alert_on_call": 10.0,
+    "helpdesk.inbox.tasks.move_merged_labels": 10.0,
 }
 
 
@@ -33,3 +35,8 @@ def sweep() -> None:
 @shared_task(queue="outside")
 def alert_on_call() -> None:
     email_overdue_emergencies()
+
+
+@shared_task(queue="outside")
+def move_merged_labels() -> None:
+    finish_merges()

@@ -194,6 +194,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_retired", models.BooleanField(default=False)),
+                ("merged_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "emptied_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="After a merge: when the last finished move began.",
+                        null=True,
+                    ),
+                ),
                 (
                     "merged_into",
                     models.ForeignKey(

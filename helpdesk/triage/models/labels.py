@@ -27,6 +27,10 @@ class Label(models.Model):
     )
     is_retired = models.BooleanField(default=False)
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+    merged_at = models.DateTimeField(null=True, blank=True)
+    emptied_at = models.DateTimeField(
+        null=True, blank=True, help_text="After a merge: when the last finished move began."
+    )
 
     class Meta:
         ordering = ("scheme", "position", "id")
