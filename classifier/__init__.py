@@ -1,6 +1,9 @@
 """Naive Bayes for short, misspelt, multilingual messages, on numpy alone."""
 
+from classifier import metrics
 from classifier.blend import Blend
+from classifier.categorical import Categorical
+from classifier.classic import Bernoulli, Complement, Multinomial
 from classifier.counts import Counts, Label
 from classifier.decisions import least_cost
 from classifier.errors import DamagedModelError, NotLearnedError
@@ -10,16 +13,21 @@ from classifier.model import Disagreement, TextClassifier
 
 __all__ = [
     "FEATURES_VERSION",
+    "Bernoulli",
     "Blend",
+    "Categorical",
+    "Complement",
     "Counts",
     "DamagedModelError",
     "Disagreement",
     "Explanation",
     "Features",
     "Label",
+    "Multinomial",
     "NotLearnedError",
     "TextClassifier",
     "WordWeight",
     "featurise",
     "least_cost",
+    "metrics",
 ]

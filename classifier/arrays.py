@@ -17,7 +17,7 @@ def expand_runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     Starts [10, 20] and lengths [2, 1] give runs [0, 0, 1] and positions [10, 11, 20].
     """
     runs = np.arange(len(lengths)).repeat(lengths)
-    positions = (starts + lengths - lengths.cumsum()).repeat(lengths)
+    positions = (starts + lengths - lengths.cumsum()).take(runs)
     positions += np.arange(len(runs))
     return runs, positions
 
@@ -33,9 +33,9 @@ def mark_firsts(ordered: NDArray[Any]) -> Mask:
 def sum_by_key(keys: NDArray[Any], amounts: Ints) -> tuple[NDArray[Any], Ints]:
     """Return the distinct keys in order, and the total amount of each."""
     order = keys.argsort()
-    keys = keys[order]
+    keys = keys.take(order)
     starts = mark_firsts(keys).nonzero()[0]
-    return keys[starts], np.add.reduceat(amounts[order], starts, dtype=np.int64)
+    return keys.take(starts), np.add.reduceat(amounts.take(order), starts, dtype=np.int64)
 
 
 def sum_into_grid(
@@ -46,8 +46,28 @@ def sum_into_grid(
     return flat.astype(np.float64, copy=False).reshape(shape)
 
 
+def sum_rows(table: Floats, picks: Ints, lengths: Ints) -> Floats:
+    """Cut `picks` into runs of these lengths, and add up the table's rows that each run names.
+
+    Adding every run's first row, then every run's second, and so on, is several times as fast as
+    `np.add.reduceat` and never copies all the picked rows at once.
+    """
+    order = (-lengths).argsort()
+    starts, ordered = (lengths.cumsum() - lengths)[order], lengths[order]
+    sums = np.zeros((len(lengths), table.shape[1]), table.dtype)
+    # The longest few runs are finished one by one, so that a long text costs no long loop.
+    shared = int(ordered[8]) if len(ordered) > 8 else 0
+    for step, running in enumerate((-ordered).searchsorted(-np.arange(shared)).tolist()):
+        sums[:running] += table.take(picks.take(starts[:running] + step), axis=0)
+    for run, (start, length) in enumerate(zip(starts[:8], ordered[:8], strict=True)):
+        sums[run] += table.take(picks[start + shared : start + length], axis=0).sum(axis=0)
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return sums.take(places, axis=0)
+
+
 def softmax(scores: Floats) -> Floats:
     """Turn each row of log scores into probabilities that add up to one."""
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True, initial=-1e300))
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True, initial=-np.inf))
     odds /= odds.sum(axis=-1, keepdims=True)
     return odds

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.arrays import Hashes, Ints, Mask, expand_runs
+from classifier.arrays import Floats, Hashes, Ints, Mask, expand_runs
 from classifier.errors import NotLearnedError
 
 COLUMN_MASK = np.uint64(0xFFFF)
@@ -22,7 +22,7 @@ class Found(NamedTuple):
 
     feature: Ints  # Its position among the hashes asked for.
     column: Ints
-    count: Ints
+    count: Ints | Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,15 @@ class Cells:
 
     keys: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
     counts: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+
+    @classmethod
+    def checked(cls, keys: Hashes, counts: Ints) -> "Cells":
+        """Make cells from wide counts, refusing any that the table cannot hold."""
+        if counts.min(initial=0) < 0:
+            raise NotLearnedError("Cannot unlearn an example more times than it was learned.")
+        if counts.max(initial=0) > MAX_COUNT:
+            raise ValueError(f"A feature cannot be counted more than {MAX_COUNT:,} times.")
+        return cls(keys, counts.astype(np.int32))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -101,15 +110,12 @@ class Table:
         after = change.counts.astype(np.int64)
         for cells, (present, places) in zip(lists, located, strict=True):
             after[present] += cells.counts[places]
-        if after.min(initial=0) < 0:
-            raise NotLearnedError("Cannot unlearn an example more times than it was learned.")
-        if after.max(initial=0) > MAX_COUNT:
-            raise ValueError(f"A feature cannot be counted more than {MAX_COUNT:,} times.")
+        result = Cells.checked(change.keys, after)
 
         new = ~(located[0][0] | located[1][0])
         for cells, (present, places) in zip(lists, located, strict=True):
-            cells.counts[places] = after[present]
-        self._recent = self._recent.joined(Cells(change.keys[new], after[new].astype(np.int32)))
+            cells.counts[places] = result.counts[present]
+        self._recent = self._recent.joined(result.where(new))
         # The square root balances the cost of each insertion against that of the rare join.
         if not self._settled or len(self._recent) > 16 * isqrt(len(self._settled)):
             self._settled, self._recent = self.cells(), Cells()

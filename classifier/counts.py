@@ -7,17 +7,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from classifier.arrays import Floats, Hashes, Ints, mark_firsts, sum_into_grid
+from classifier.arrays import Floats, Hashes, Ints, Mask, mark_firsts, sum_into_grid
 from classifier.cells import COLUMN_MASK, Cells, Table
 from classifier.errors import NotLearnedError
-from classifier.features import FAMILIES, FAMILY_SHIFT, WHOLE
+from classifier.hashing import FAMILIES, FAMILY_STARTS, WHOLE, families_of
 
 Label: TypeAlias = str | int
 MAX_LABELS = 1_000
-
-
-def families_of(hashes: Hashes) -> Ints:
-    return (hashes >> np.uint64(FAMILY_SHIFT)).view(np.int64)
 
 
 class Counts:
@@ -36,7 +32,7 @@ class Counts:
         self.table = Table(cells)
         self.totals = np.zeros((FAMILIES, len(labels)), np.int64)
         self.vocabulary = np.zeros(FAMILIES, np.int64)
-        edges = cells.keys.searchsorted(np.arange(FAMILIES, dtype=np.uint64) << FAMILY_SHIFT)
+        edges = cells.keys.searchsorted(FAMILY_STARTS)
         for family, (start, end) in enumerate(zip(edges, [*edges[1:], len(cells)], strict=True)):
             part = Cells(cells.keys[start:end], cells.counts[start:end])
             self.totals[family] = np.bincount(part.columns, part.counts, len(labels))
@@ -48,17 +44,26 @@ class Counts:
         examples: Ints = self.totals[WHOLE]
         return examples
 
+    def columns_of(self, labels: tuple[Label, ...]) -> Ints:
+        """The column of each of these labels, which must all have been learned."""
+        for label in labels:
+            if label not in self.labels:
+                raise NotLearnedError(f"Nothing was learned with the label {label!r}.")
+        return np.array([self.labels.index(label) for label in labels], np.intp)
+
     def rows(self, hashes: Hashes) -> Floats:
         """(hashes, labels) The counts of these features, zeros included."""
         return sum_into_grid(*self.table.find(hashes), (len(hashes), len(self.labels)))
+
+    def are_known(self, hashes: Hashes) -> Mask:
+        found = self.table.find(hashes)
+        return np.bincount(found.feature, found.count, len(hashes)) > 0
 
     def add(self, other: "Counts") -> None:
         self._apply(other, 1)
 
     def subtract(self, other: "Counts") -> None:
-        for label in other.labels:
-            if label not in self.labels:
-                raise NotLearnedError(f"Nothing was learned with the label {label!r}.")
+        self.columns_of(other.labels)
         self._apply(other, -1)
         if not self.examples.all():
             self._drop_unused_labels()
@@ -83,9 +88,7 @@ class Counts:
 
     def _count_known(self, hashes: Hashes) -> Ints:
         """(families,) How many of these distinct features have been seen."""
-        found = self.table.find(hashes)
-        known = np.bincount(found.feature, found.count, len(hashes)) > 0
-        return np.bincount(families_of(hashes[known]), minlength=FAMILIES)
+        return np.bincount(families_of(hashes[self.are_known(hashes)]), minlength=FAMILIES)
 
     def _drop_unused_labels(self) -> None:
         used = self.examples > 0
@@ -99,7 +102,7 @@ class Counts:
             return NotImplemented
         if set(self.labels) != set(other.labels):
             return False
-        columns = np.array([self.labels.index(label) for label in other.labels], np.intp)
+        columns = self.columns_of(other.labels)
         ours, theirs = self.table.cells(), other.table.cells().moved(columns)
         return np.array_equal(ours.keys, theirs.keys) and np.array_equal(ours.counts, theirs.counts)
 

@@ -20,7 +20,9 @@ class Answers(NamedTuple):
     weights: Ints  # (examples,)
 
 
-def read_answers(size: int, labels: Iterable[Label], weights: Iterable[int] | None) -> Answers:
+def read_answers(
+    size: int, labels: Iterable[Label], weights: Iterable[int] | None = None
+) -> Answers:
     """Number the labels of `size` examples, refusing anything that cannot be counted exactly."""
     if isinstance(labels, str):
         raise TypeError("Pass a list of labels, not one string.")

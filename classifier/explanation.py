@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from classifier.arrays import Floats
 from classifier.counts import Label
+from classifier.words import WORD
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,20 @@ class Explanation:
 
     words: tuple[WordWeight, ...]
     baseline: dict[Label, float]
+
+    @classmethod
+    def build(
+        cls, text: str, labels: tuple[Label, ...], weights: Floats, baseline: Floats
+    ) -> "Explanation":
+        """Pair a text's words with their weights, (words, labels).
+
+        Only differences between labels matter to a probability, so each row is centred on zero.
+        """
+        rows = np.vstack([baseline, weights])
+        rows -= rows.sum(axis=1, keepdims=True) / max(len(labels), 1)
+        base, *by_word = (dict(zip(labels, row, strict=True)) for row in rows.tolist())
+        matches = zip(WORD.finditer(text), by_word, strict=True)
+        return cls(tuple(WordWeight(match[0], *match.span(), row) for match, row in matches), base)
 
     def __iter__(self) -> Iterator[WordWeight]:
         return iter(self.words)

@@ -1,59 +1,154 @@
-"""Turn texts into hashed features: words, pairs of words, and fragments of words."""
+"""Turn texts into three families of features.
 
-from collections.abc import Iterable
+For "baby not feeding" they are:
+
+- words: "baby", "not", "feeding";
+- pairs of neighbours, by their first four letters: "^ baby", "baby not", "not feed", "feed $";
+- fragments of 3 to 5 characters: " fe", "fee", "eedi", "ding " and so on. These carry
+  misspellings, and the prefixes and suffixes of languages such as isiZulu.
+
+A word or pair counts once in a text, however often it is repeated. Fragments belong to their word,
+so a batch works them out once for each distinct word. That is where most of the speed comes from.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from hashlib import blake2b
-from itertools import pairwise
-from zlib import crc32
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from classifier.arrays import Hashes, Ints
+from classifier.arrays import Hashes, Ints, Mask, expand_runs, mark_firsts
+from classifier.hashing import FRAGMENTS, PAIRS, WHOLE, WORDS, combine, in_family, spell
 from classifier.words import split_words
 
-FEATURES_VERSION = 0
-WORDS, PAIRS, FRAGMENTS, WHOLE = range(4)
-FAMILIES = 4
-FAMILY_SHIFT = 62
-HASH_MASK = (1 << 62) - (1 << 16)
+# Raise this when any text's hashes change. Saved models are then refused, and rebuilt.
+FEATURES_VERSION = 1
+
+BATCH_CHARACTERS = 250_000
+# Word 0 of every batch stands between texts. No text holds it: control characters are dropped.
+_EDGE = "\x01"
+_LOW_BITS = np.uint64((1 << 46) - 1)
 
 
-def _hash(family: int, text: str) -> int:
-    digest = blake2b(text.encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "little") & HASH_MASK | family << FAMILY_SHIFT
+class Uses(NamedTuple):
+    """Which text uses what, text after text."""
+
+    texts: Ints
+    items: Ints
 
 
-def hash_word(word: str) -> list[int]:
-    padded = f" {word} ".encode()
-    grams = {crc32(padded[i : i + n]) for n in (3, 4, 5) for i in range(len(padded) - n + 1)}
-    return [_hash(WORDS, word), *(g << 16 | FRAGMENTS << FAMILY_SHIFT for g in grams)]
+class Batch:
+    """The features of some texts.
+
+    Attributes:
+        words: The distinct words, after the edge marker.
+        sequence: Every word of every text as its number, with 0 before, between and after texts.
+        word_hashes: (words,)
+        fragment_hashes: The fragments of each word in turn.
+        fragment_starts, fragment_lengths: (words,) Each word's run of `fragment_hashes`.
+    """
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        written = [_EDGE]
+        self.size = 0
+        for text in texts:
+            written += split_words(text)
+            written.append(_EDGE)
+            self.size += 1
+        self.sequence = np.fromiter(map(numbers.__getitem__, written), np.int32, len(written))
+        self.words = list(numbers)
+        spelling = spell(self.words)
+        self.word_hashes = in_family(WORDS, spelling.words)
+        self.fragment_hashes = in_family(FRAGMENTS, spelling.fragments)
+        self.fragment_starts, self.fragment_lengths = spelling.starts, spelling.lengths
+        self._stems = spelling.stems
+
+    def owners(self) -> Ints:
+        """The text of each place in `sequence` but the last. An edge belongs to the next text."""
+        owners: Ints = (self.sequence[:-1] == 0).cumsum() - 1
+        return owners
+
+    def written_words(self) -> Uses:
+        """Each text's words in order, repeats included."""
+        is_word = self.sequence[:-1] != 0
+        return Uses(self.owners()[is_word], self.sequence[:-1][is_word].astype(np.intp))
+
+    def distinct_words(self) -> Uses:
+        texts, words = self.written_words()
+        keys = texts << 32 | words
+        keys.sort()
+        keys = keys[mark_firsts(keys)]
+        return Uses(keys >> 32, keys & 0xFFFFFFFF)
+
+    def written_pairs(self) -> Hashes:
+        """The hash of each place in `sequence` with the next."""
+        stems = self._stems.take(self.sequence)
+        return in_family(PAIRS, combine(stems[:-1], stems[1:]))
+
+    def distinct_pairs(self) -> tuple[Ints, Hashes]:
+        """The text and hash of each pair. An empty text has none."""
+        keys = self.owners().view(np.uint64) << 46 | self.written_pairs() >> 16 & _LOW_BITS
+        keys = keys[(self.sequence[:-1] | self.sequence[1:]) != 0]
+        keys.sort()
+        keys = keys[mark_firsts(keys)]
+        return (keys >> 46).view(np.int64), in_family(PAIRS, keys << 16)
+
+    def fragments_of(self, words: Ints) -> tuple[Ints, Hashes]:
+        """The fragments of these words, each beside its word's position in the argument."""
+        owners, places = expand_runs(self.fragment_starts[words], self.fragment_lengths[words])
+        return owners, self.fragment_hashes.take(places)
+
+    def fingerprints(self) -> Hashes:
+        """(texts,) Equal for texts with the same folded words in the same order: for copies."""
+        edges = (self.sequence == 0).nonzero()[0]
+        _, places = expand_runs(np.zeros(self.size, np.intp), edges[1:] - edges[:-1])
+        parts = combine(places.view(np.uint64), self.word_hashes.take(self.sequence[:-1]))
+        return in_family(WHOLE, np.add.reduceat(parts, edges[:-1]))
+
+    def is_symbol(self) -> Mask:
+        """(words,) True for punctuation, emoji and the edge marker."""
+        return np.array([not word[0].isalnum() for word in self.words])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Features:
+    """Texts with their features worked out, to be passed to any number of models."""
+
     texts: list[str]
-    rows: Ints
-    hashes: Hashes
-    fingerprints: Hashes
+    batches: tuple[Batch, ...]
 
     def __len__(self) -> int:
         return len(self.texts)
 
 
-def featurise(texts: Iterable[str], plain: bool = False) -> Features:
-    texts = list(texts)
-    rows: list[int] = []
-    hashes: list[int] = []
-    prints = []
-    for row, text in enumerate(texts):
-        words = split_words(text)
-        found: Iterable[int] = [_hash(WORDS, w) for w in words]
-        if not plain:
-            found = {h for w in set(words) for h in hash_word(w)}
-            found |= {_hash(PAIRS, f"{a} {b}") for a, b in pairwise(words)}
-        hashes += found
-        rows += [row] * (len(hashes) - len(rows))
-        prints.append(_hash(WHOLE, " ".join(words)))
-    return Features(
-        texts, np.array(rows, np.intp), np.array(hashes, np.uint64), np.array(prints, np.uint64)
-    )
+def featurise(texts: Iterable[str] | Features) -> Features:
+    """Work out the features of some texts, unless that is done already."""
+    if isinstance(texts, Features):
+        return texts
+    listed = list_texts(texts)
+    return Features(listed, tuple(make_batches(listed)))
+
+
+def list_texts(texts: Iterable[str] | Features) -> list[str]:
+    if isinstance(texts, Features):
+        return texts.texts
+    if isinstance(texts, str):
+        raise TypeError("Pass a list of texts, not one string.")
+    listed = list(texts)
+    for text in listed:
+        if not isinstance(text, str):
+            raise TypeError(f"A text must be a string, not {type(text).__name__}.")
+    return listed
+
+
+def make_batches(texts: list[str], characters: int = BATCH_CHARACTERS) -> Iterator[Batch]:
+    """Featurise about so many characters at a time, which bounds the working memory."""
+    start = used = 0
+    for end, text in enumerate(texts, start=1):
+        used += len(text) + 1
+        if used >= characters or end == len(texts):
+            yield Batch(texts[start:end])
+            start, used = end, 0

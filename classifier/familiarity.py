@@ -1,0 +1,26 @@
+"""How much of a text a model has seen before."""
+
+import numpy as np
+
+from classifier.arrays import Floats
+from classifier.counts import Counts
+from classifier.features import Batch
+
+# Numbers, punctuation and emoji belong to no language. They decide only when there is nothing else.
+_WITHOUT_LETTERS = 0.001
+
+
+def measure_familiarity(counts: Counts, batch: Batch) -> Floats:
+    """(texts,) The average familiarity of each text's words, by length. An empty text has none.
+
+    A known word scores 1, and any other the square of the share of its fragments that are known.
+    A misspelt word keeps most of its fragments. A foreign one has about half by chance, which
+    squaring marks down.
+    """
+    known = counts.are_known(batch.fragment_hashes)
+    shares = np.add.reduceat(known, batch.fragment_starts, dtype=np.intp) / batch.fragment_lengths
+    by_word = np.maximum(shares**2, counts.are_known(batch.word_hashes))
+    lengths = np.array([len(w) if w[0].isalpha() else _WITHOUT_LETTERS for w in batch.words])
+    texts, words = batch.distinct_words()
+    seen = np.bincount(texts, (by_word * lengths)[words], batch.size)
+    return seen / np.maximum(np.bincount(texts, lengths[words], batch.size), _WITHOUT_LETTERS)
