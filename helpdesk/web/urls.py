@@ -5,4 +5,6 @@ from helpdesk.web.hours import hours
 urlpatterns = [
     path("", include("helpdesk.web.desk.urls")),
     path("hours/", hours, name="hours"),
+    path("labels/", include("helpdesk.web.labels.urls")),
+    path("miss-cost/", include("helpdesk.web.miss_cost.urls")),
 ]

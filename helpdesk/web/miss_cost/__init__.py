@@ -1,0 +1,1 @@
+"""The admins' page for the cost of a missed urgent message."""
