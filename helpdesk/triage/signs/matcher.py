@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from helpdesk.triage.signs.phrases import Choice, Term, parse_phrase
@@ -87,13 +88,15 @@ class SignMatcher:
             sign=sign,
             order=order,
             is_exception=is_exception,
-            is_negative=any(
-                not DENIALS.isdisjoint(each) for term in terms for each in term.choices
-            ),
+            is_negative=any(_is_denial(each) for term in terms for each in term.choices),
             near=tuple(near or anywhere),
             anywhere=tuple(anywhere),
             choices=frozenset(choice for run in near + anywhere for choice in run),
         )
+
+
+def _is_denial(choice: Choice) -> bool:
+    return any(spelling.strip("*") in DENIALS for spelling in choice)
 
 
 def _find_sign(reading: Reading, phrases: Sequence[_Phrase]) -> list[Place]:
@@ -140,7 +143,7 @@ def _find_nearest(places: Sequence[Place], anchor: Place) -> Place:
 def _are_close(reading: Reading, places: Sequence[Place]) -> bool:
     return all(
         reading.distances[after[0]] - reading.distances[before[1]] <= MAX_WORDS_BETWEEN + 1
-        for before, after in zip(places, places[1:], strict=False)
+        for before, after in pairwise(places)
     )
 
 

@@ -41,7 +41,7 @@ class Vocabulary:
             for spelling in choice:
                 self._choices[spelling].append(number)
         self._whole = {spelling for spelling in self._choices if "*" not in spelling}
-        self._known = self._whole | ORDINARY_WORDS | JOINING_WORDS | SMALL_WORDS | DENIALS
+        self._known = self._whole | JOINING_WORDS | SMALL_WORDS | DENIALS
         self._pieces = {word for word in self._whole if len(word) > 2} | JOINING_WORDS
         self._piece_starts = {word[:end] for word in self._pieces for end in range(len(word) + 1)}
         self._near: dict[str, list[str]] = defaultdict(list)
@@ -80,6 +80,8 @@ class Vocabulary:
 
     def _recognise(self, typed: str) -> tuple[Recognised, ...]:
         word = fold(typed)
+        if word in ORDINARY_WORDS:
+            return (self._describe(word, {word}),)
         spellings = {word, *self._find_stems(word)}
         if word in self._known or len(word) > 4 * MAX_WORD_LENGTH:
             return (self._describe(word, spellings),)
@@ -134,4 +136,7 @@ class Vocabulary:
                     end not in best or len(best[start]) + 1 < len(best[end])
                 ):
                     best[end] = [*best[start], piece]
-        return best.get(len(word)) or [word]
+        pieces = best.get(len(word), [])
+        # Almost any word can be cut into crumbs: "onions" is not "on i ons".
+        is_convincing = any(len(piece) > 3 for piece in pieces) and len(word) > 2 * len(pieces) + 1
+        return pieces if is_convincing else [word]
