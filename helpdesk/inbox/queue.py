@@ -79,7 +79,7 @@ def is_overdue(conversation: Conversation, rules: Rules, now: datetime) -> bool:
 
 
 def count_by_band() -> dict[Band, int]:
-    counts = dict(waiting().order_by().values_list("band").annotate(Count("*")))
+    counts = dict(waiting().order_by().values_list("band").annotate(rows=Count("*")))
     return {band: counts.get(band, 0) for band in Band}
 
 

@@ -647,7 +647,7 @@ class Migration(migrations.Migration):
                     "topics",
                     models.ManyToManyField(
                         blank=True,
-                        limit_choices_to={"scheme": "topic"},
+                        limit_choices_to={"is_retired": False, "scheme": "topic"},
                         related_name="+",
                         to="triage.label",
                     ),
@@ -656,6 +656,7 @@ class Migration(migrations.Migration):
                     "translation_of",
                     models.ForeignKey(
                         blank=True,
+                        limit_choices_to={"translation_of": None},
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="translations",

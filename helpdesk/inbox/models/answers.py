@@ -8,10 +8,18 @@ class SavedAnswer(models.Model):
     text = models.TextField(max_length=4096)
     language = models.CharField(max_length=35, default="en", help_text="A code such as en or zu.")
     translation_of = models.ForeignKey(
-        "self", models.SET_NULL, null=True, blank=True, related_name="translations"
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="translations",
+        limit_choices_to={"translation_of": None},
     )
     topics = models.ManyToManyField(
-        "triage.Label", blank=True, related_name="+", limit_choices_to={"scheme": "topic"}
+        "triage.Label",
+        blank=True,
+        related_name="+",
+        limit_choices_to={"scheme": "topic", "is_retired": False},
     )
     suits_baby_loss = models.BooleanField(
         "suitable after the loss of a baby",

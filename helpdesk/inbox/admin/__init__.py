@@ -1,0 +1,5 @@
+"""The inbox's plain records, in Django's admin."""
+
+from helpdesk.inbox.admin import answers
+
+__all__ = ["answers"]

@@ -1,0 +1,100 @@
+from datetime import datetime, time, timedelta
+
+import pytest
+from django.utils import timezone
+
+from helpdesk.inbox import off_duty
+from helpdesk.inbox.claims import take_next
+from helpdesk.inbox.intake import Incoming, receive_messages
+from helpdesk.inbox.models import Desk, Reply, Wait
+from helpdesk.inbox.pulse import alerting_gap, take_pulse
+from helpdesk.inbox.queue import waiting
+from helpdesk.inbox.tasks import sweep
+from helpdesk.triage.serving import current_rules
+from tests.desk_fixtures import EMERGENCY, ROUTINE
+
+pytestmark = pytest.mark.usefixtures("desk")
+
+
+@pytest.fixture
+def on_call(admin, settings):
+    settings.MAIL_CONFIGURED, settings.PUBLIC_URL = True, "https://desk.example.org"
+    admin.email, admin.is_on_call = "lead@example.org", True
+    admin.save()
+
+
+@pytest.fixture
+def late(receive):
+    receive(EMERGENCY)
+    return receive(EMERGENCY, "0820001001", sent_at=timezone.now() - timedelta(minutes=16))
+
+
+def test_an_overdue_emergency_is_emailed_once_claimed_or_not(on_call, late, nurse, mailoutbox):
+    take_next(nurse=nurse)
+    off_duty.email_overdue_emergencies()
+    off_duty.email_overdue_emergencies()
+    [mail] = mailoutbox
+    assert mail.to == ["lead@example.org"]
+    assert f"https://desk.example.org/conversations/{late.conversation_id}/" in mail.body
+    assert "bleeding" not in mail.subject + mail.body
+    assert "820001001" not in mail.subject + mail.body
+    assert take_pulse(nurse, current_rules()).overdue_emergencies == 1
+
+
+def test_an_alert_that_could_not_be_sent_is_tried_again(on_call, late, mailoutbox, monkeypatch):
+    def refuse(*_):
+        raise ConnectionRefusedError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(off_duty, "send_mail", refuse)
+        off_duty.email_overdue_emergencies()
+    off_duty.email_overdue_emergencies()
+    assert len(mailoutbox) == 1
+
+
+def test_admins_are_told_what_alerts_lack(request):
+    assert "mail server" in alerting_gap()
+    assert "on call" in alerting_gap()
+    request.getfixturevalue("on_call")
+    assert alerting_gap() == ""
+
+
+def test_the_worker_counts_as_down_until_it_sweeps(nurse):
+    assert take_pulse(nurse, current_rules()).is_worker_down
+    sweep()
+    assert not take_pulse(nurse, current_rules()).is_worker_down
+
+
+def test_the_notice_is_off_by_default_goes_once_and_is_no_answer(gateway):
+    texts = {"a": ROUTINE, "b": "my husband beats me", "c": "STOP", "d": "my baby died"}
+    incoming = [Incoming(sender=sender, text=text) for sender, text in texts.items()]
+    receive_messages(incoming=incoming, posted_by=gateway)
+    Desk.change(open_days=[])
+    off_duty.send_out_of_hours_notices()
+    assert not Reply.objects.exists()
+
+    Desk.change(out_of_hours_notice="We open at eight.")
+    off_duty.send_out_of_hours_notices()
+    off_duty.send_out_of_hours_notices()
+    assert Reply.objects.get().conversation.contact.address == "a"
+    assert waiting().count() == 4
+    assert not Wait.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("hours", "now", "closed"),
+    [
+        ((8, 17), "2026-03-02 12:00", None),
+        ((8, 17), "2026-03-02 17:00", "2026-03-02 17:00"),
+        ((8, 17), "2026-03-02 07:59", "2026-02-27 17:00"),
+        ((19, 7), "2026-03-03 02:00", None),
+        ((19, 7), "2026-03-03 09:00", "2026-03-03 07:00"),
+        ((0, 0), "2026-03-04 00:00", None),
+    ],
+)
+def test_when_the_desk_last_closed(hours, now, closed):
+    def local(text):
+        return text and timezone.make_aware(datetime.fromisoformat(text))
+
+    desk = Desk(opens_at=time(hours[0]), closes_at=time(hours[1]))
+    assert off_duty.closed_since(desk, local(now)) == local(closed)

@@ -1,0 +1,131 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.utils import timezone
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from helpdesk.inbox.cleaning import clean_sender
+from helpdesk.inbox.intake import Incoming, receive_messages
+from helpdesk.inbox.models import Contact, Conversation, Message
+from helpdesk.inbox.queue import waiting
+from helpdesk.triage.bands import Band
+from tests.desk_fixtures import EMERGENCY, ROUTINE
+
+pytestmark = pytest.mark.usefixtures("desk")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "+27 82 000 1001",
+        "082 000 1001",
+        "(082) 000-1001",
+        "27820001001",
+        "0027820001001",
+        "820001001",
+        "+27 (0)82 000 1001",
+        "whatsapp:+27820001001",
+        " tel:+27820001001 ",
+        "\u202a+27 82 000 1001\u202c",
+    ],
+)
+def test_one_number_typed_two_ways_is_one_contact(receive, typed):
+    assert receive(sender=typed).conversation_id == receive(sender="+27820001001").conversation_id
+
+
+def test_a_foreign_number_without_its_plus_is_recognised():
+    assert clean_sender("254712345678") == "+254712345678"
+
+
+@pytest.mark.parametrize("sender", ["ZA.1000000000000009", "MomConnect", "31234", "1-800-FLOWERS"])
+def test_a_sender_that_is_no_number_is_kept_as_it_came(receive, sender):
+    assert receive(sender=sender).conversation.contact.address == sender
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.characters()), st.text(st.characters(), min_size=1))
+def test_no_content_loses_a_message(receive, text, sender):
+    message = Message.objects.get(pk=receive(text + "\0\ud83d", sender, place=text).pk)
+    assert message.text.endswith("\ufffd")
+    assert waiting().filter(pk=message.conversation_id).exists()
+
+
+def test_a_repeat_gives_back_the_first_message():
+    item = Incoming(sender="0820001001", text=ROUTINE, external_id="a")
+    first, within = receive_messages(incoming=[item, item])
+    [later] = receive_messages(incoming=[item])
+    assert [first.is_new, within.is_new, later.is_new] == [True, False, False]
+    assert first.message == within.message == later.message == Message.objects.get()
+
+
+def test_the_same_id_from_another_sender_or_source_is_not_a_repeat(gateway):
+    for sender, poster in [("0820001001", None), ("0820001002", None), ("0820001001", gateway)]:
+        item = Incoming(sender=sender, text=ROUTINE, external_id="1")
+        assert receive_messages(incoming=[item], posted_by=poster)[0].is_new
+
+
+def test_rows_with_no_sender_are_each_their_own_contact():
+    receive_messages(incoming=[Incoming(text=ROUTINE), Incoming(text=ROUTINE)])
+    assert Contact.objects.count() == waiting().count() == 2
+
+
+@pytest.mark.parametrize("year", [1970, 2999])
+def test_a_doubtful_clock_is_kept_but_does_not_set_her_wait(receive, year):
+    sent_at = datetime(year, 1, 1, tzinfo=UTC)
+    message = receive(sent_at=sent_at)
+    assert message.sent_at == sent_at
+    assert Conversation.objects.get().waiting_since == message.received_at
+
+
+def test_her_wait_starts_with_the_first_message_sent_even_if_it_arrives_last(receive):
+    earlier = timezone.now() - timedelta(hours=3)
+    receive(sender="her")
+    receive(sender="her", sent_at=earlier)
+    receive(sender="her")
+    assert Conversation.objects.get().waiting_since == earlier
+
+
+def test_history_never_enters_the_queue_or_opts_her_out():
+    history = [Incoming(sender="her", text=EMERGENCY), Incoming(sender="her", text="STOP")]
+    receive_messages(incoming=history, as_history=True)
+    assert not waiting().exists()
+    assert Contact.objects.get().opted_out_at is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "band"),
+    [
+        ("voice", "", Band.REVIEW),
+        ("image", ROUTINE, Band.REVIEW),
+        ("image", EMERGENCY, Band.EMERGENCY),
+        ("unsupported", "", Band.REVIEW),
+        ("reaction", "👍", Band.ROUTINE),
+        ("sticker", "", Band.ROUTINE),
+    ],
+)
+def test_media_needs_a_look_but_a_gesture_does_not(receive, kind, text, band):
+    assert receive(text, kind=kind).conversation.band == band
+
+
+@pytest.mark.parametrize(
+    ("text", "opts_out"),
+    [("STOP", True), (" stop. ", True), ("the bleeding won't stop", False), ("stop it", False)],
+)
+def test_only_an_exact_keyword_opts_her_out(receive, text, opts_out):
+    receive(text)
+    assert (Contact.objects.get().opted_out_at is not None) == opts_out
+
+
+def test_what_she_writes_after_opting_out_is_still_shown(receive):
+    receive("STOP", "her")
+    receive(EMERGENCY, "her")
+    assert waiting().get().band == Band.EMERGENCY
+    receive("Start", "her")
+    assert Contact.objects.get().opted_out_at is None
+
+
+def test_scoring_on_arrival_needs_no_broker(receive, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks() as callbacks:
+        assert receive(EMERGENCY).band == Band.EMERGENCY
+    assert callbacks == []
