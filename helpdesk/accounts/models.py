@@ -64,6 +64,8 @@ class User(AbstractBaseUser):
 
     class Meta:
         ordering = ["display_name", "id"]
+        verbose_name = "person"
+        verbose_name_plural = "people"
         constraints = [
             models.UniqueConstraint(
                 Lower("username"),
@@ -153,6 +155,7 @@ class AuditEntry(models.Model):
     class Meta:
         ordering = ["-id"]
         indexes = [models.Index(fields=["target_type", "target_id"], name="audit_by_target")]
+        verbose_name = "audit entry"
         verbose_name_plural = "audit log"
 
     def __str__(self) -> str:

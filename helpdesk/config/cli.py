@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, ManagementUtility, get_commands
-from django.db import OperationalError
+from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
 from helpdesk import __version__
@@ -52,7 +52,7 @@ def main() -> None:
             Nursedesk(["nursedesk", *arguments]).execute()
     except (CommandError, ImproperlyConfigured) as error:
         sys.exit(f"Error: {error}")
-    except OperationalError as error:
+    except DatabaseError as error:
         sys.exit(f"Error: the database (DATABASE_URL, or the data folder) failed: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

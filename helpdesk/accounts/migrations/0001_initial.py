@@ -109,6 +109,8 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "person",
+                "verbose_name_plural": "people",
                 "ordering": ["display_name", "id"],
                 "constraints": [
                     models.UniqueConstraint(
@@ -184,6 +186,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "audit entry",
                 "verbose_name_plural": "audit log",
                 "ordering": ["-id"],
                 "indexes": [
