@@ -67,9 +67,14 @@ class Rules:
         """How long a message may wait before it is due: the target, shrinking as risk rises.
 
         It is the whole target at no risk, half of it at the threshold, and nothing at certainty.
+        Routine risks all lie below the threshold, so there the fall comes earlier and is steeper:
+        otherwise the doubtful ones could never overtake a night's backlog.
         """
         risk = self.threshold if risk is None else risk
-        return self.targets[band] * ((1 - risk) / (1 - risk + self.policy.miss_cost * risk))
+        safety, danger = 1 - risk, self.policy.miss_cost * risk
+        if band == Band.ROUTINE:
+            safety, danger = safety**3, (4 * danger) ** 3  # Half at a quarter of the odds.
+        return self.targets[band] * (safety / (safety + danger))
 
     def topic_floor(self, topic_id: int | None) -> int:
         floor = self.labels[topic_id].minimum_band if topic_id else None
