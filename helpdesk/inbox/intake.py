@@ -81,8 +81,8 @@ class Delivery:
         self.as_history = as_history
         self.arrivals = [self._clean(item) for item in incoming]
         messages = [arrival.message for arrival in self.arrivals]
-        assessments = self.assessor.assess([message.text for message in messages])
-        for message, assessment in zip(messages, assessments, strict=True):
+        self.assessments = self.assessor.assess([message.text for message in messages])
+        for message, assessment in zip(messages, self.assessments, strict=True):
             score_message(message, assessment, self.assessor.rules)
             message.arrival_band, message.arrival_risk = message.band, message.risk
             message.arrival_topic_id = message.suggested_topic_id

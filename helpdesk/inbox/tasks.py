@@ -3,6 +3,8 @@
 from celery import shared_task
 from django.utils import timezone
 
+from helpdesk.inbox.files.importing import run_pending_imports
+from helpdesk.inbox.files.uploads import discard_leftovers
 from helpdesk.inbox.follow_up import wake_those_due
 from helpdesk.inbox.label_merging import finish_merges
 from helpdesk.inbox.models import Desk
@@ -13,6 +15,7 @@ from helpdesk.inbox.retraining import retrainer
 SCHEDULE = {
     "helpdesk.inbox.tasks.sweep": 3.0,
     "helpdesk.inbox.tasks.alert_on_call": 10.0,
+    "helpdesk.inbox.tasks.run_imports": 10.0,
     "helpdesk.inbox.tasks.move_merged_labels": 10.0,
 }
 
@@ -40,3 +43,9 @@ def alert_on_call() -> None:
 @shared_task(queue="outside")
 def move_merged_labels() -> None:
     finish_merges()
+
+
+@shared_task(queue="outside")
+def run_imports() -> None:
+    discard_leftovers()
+    run_pending_imports()

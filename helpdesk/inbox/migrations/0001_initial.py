@@ -296,6 +296,96 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Import",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file_name", models.CharField(max_length=255)),
+                ("size", models.PositiveIntegerField(help_text="In bytes.")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("as_history", models.BooleanField()),
+                ("create_labels", models.BooleanField(default=False)),
+                (
+                    "columns",
+                    models.JSONField(help_text="The file's column for each field.", null=True),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("uploading", "Uploading"),
+                            ("checking", "Being checked"),
+                            ("checked", "Not imported yet"),
+                            ("importing", "Importing"),
+                            ("done", "Imported"),
+                            ("failed", "Failed"),
+                        ],
+                        default="uploading",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "preview",
+                    models.JSONField(
+                        help_text="Holds her words, so it goes with the file.", null=True
+                    ),
+                ),
+                ("failure", models.TextField(blank=True)),
+                ("rows", models.PositiveIntegerField(default=0)),
+                ("rows_done", models.PositiveIntegerField(default=0)),
+                ("added", models.PositiveIntegerField(default=0)),
+                ("labels_added", models.PositiveIntegerField(default=0)),
+                (
+                    "claim",
+                    models.UUIDField(
+                        help_text="Known only to the process at work on it.", null=True
+                    ),
+                ),
+                ("claimed_until", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "attempts",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="Since it last moved on."
+                    ),
+                ),
+                (
+                    "admin",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ImportPart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("content", models.BinaryField()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="inbox.import",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Message",
             fields=[
                 (

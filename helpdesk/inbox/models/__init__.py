@@ -2,6 +2,7 @@ from helpdesk.inbox.models.answers import SavedAnswer
 from helpdesk.inbox.models.channels import Channel
 from helpdesk.inbox.models.conversations import Contact, Conversation, Wait
 from helpdesk.inbox.models.desk import Desk
+from helpdesk.inbox.models.imports import Import, ImportPart
 from helpdesk.inbox.models.messages import Decision, Message
 from helpdesk.inbox.models.records import Draft, Event, Note
 from helpdesk.inbox.models.replies import Reply
@@ -14,6 +15,8 @@ __all__ = [
     "Desk",
     "Draft",
     "Event",
+    "Import",
+    "ImportPart",
     "Message",
     "Note",
     "Reply",
