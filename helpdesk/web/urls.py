@@ -4,6 +4,7 @@ from helpdesk.web.hours import hours
 
 urlpatterns = [
     path("", include("helpdesk.web.desk.urls")),
+    path("files/", include("helpdesk.web.files.urls")),
     path("hours/", hours, name="hours"),
     path("labels/", include("helpdesk.web.labels.urls")),
     path("miss-cost/", include("helpdesk.web.miss_cost.urls")),

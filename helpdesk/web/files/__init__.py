@@ -1,0 +1,1 @@
+"""The admins' pages for importing and exporting messages."""
