@@ -1,0 +1,114 @@
+"""A labelled file, divided into the messages to learn from and the messages to replay."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from classifier.words import split_words
+from helpdesk.inbox.files.columns import Columns
+from helpdesk.inbox.files.entries import Problem, Reader, refuse_problems
+from helpdesk.inbox.files.label_names import LabelNames
+from helpdesk.inbox.files.tables import Table, TableError
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import Scheme
+from helpdesk.triage.rules import Rules, UnknownLabelError
+
+FIELDS = ("text", "urgency", "sender", "sent_at", "split")
+FEWEST_MESSAGES = 10
+REPLAYED_SHARE = 0.25
+
+Notify = Callable[[str], None]
+Division = Literal["split", "time", "chance"]
+
+
+class PastMessage(NamedTuple):
+    text: str
+    urgency: Band
+    sender: str = ""
+    sent_at: datetime | None = None
+    split: str = ""
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.urgency != Band.ROUTINE
+
+
+@dataclass(frozen=True)
+class History:
+    to_learn: list[PastMessage]
+    to_replay: list[PastMessage]
+    divided_by: Division
+
+
+def read_history(
+    table: Table, columns: Columns, rules: Rules, *, seed: int, notify: Notify
+) -> History:
+    """Raises `TableError`. `notify` is told of each kind of row that is left out."""
+    history = _divide(_read_messages(table, columns, rules, notify), seed, notify)
+    _check_enough([each for each in history.to_learn if each.text.strip()], "to learn from")
+    _check_enough(history.to_replay, "to replay")
+    return history
+
+
+def _read_messages(
+    table: Table, columns: Columns, rules: Rules, notify: Notify
+) -> list[PastMessage]:
+    present = {field: field for field in FIELDS if field in table}
+    reader = Reader(table, {"urgency": "urgency", **present, **columns})
+    names, messages = LabelNames(rules), []
+    for entry, split in zip(reader.read_entries(), reader.read_cells("split"), strict=True):
+        name = entry.labels[Scheme.values.index(Scheme.URGENCY)]
+        if label := names.find(Scheme.URGENCY, name):
+            urgency = rules.urgency_bands[label.pk]
+            messages.append(
+                PastMessage(entry.text, urgency, entry.sender, entry.sent_at, split.casefold())
+            )
+        elif name:
+            unknown = UnknownLabelError(Scheme.URGENCY, name[:40], rules.urgencies.values())
+            reader.problems.append(Problem(entry.row, str(unknown)))
+    refuse_problems(reader.problems)
+    for notice in reader.notices:
+        notify(notice)
+    if unlabelled := len(table) - len(messages):
+        notify(f"Rows left out because they have no urgency: {unlabelled:,}.")
+    return messages
+
+
+def _divide(messages: list[PastMessage], seed: int, notify: Notify) -> History:
+    if any(each.split for each in messages):
+        to_learn = [each for each in messages if each.split == "train"]
+        if not to_learn:
+            raise TableError("No row has “train” as its split. Mark some, or remove the column.")
+        rest = [each for each in messages if each.split != "train"]
+        return History(to_learn, _put_in_time_order(rest, notify) or rest, "split")
+    if timed := _put_in_time_order(messages, notify):
+        cut = round(len(timed) * (1 - REPLAYED_SHARE))
+        return History(timed[:cut], timed[cut:], "time")
+    sides: tuple[list[PastMessage], list[PastMessage]] = [], []
+    for each in messages:
+        draw = random.Random(f"{seed} {split_words(each.text)}").random()
+        sides[draw < REPLAYED_SHARE].append(each)
+    return History(*sides, "chance")
+
+
+def _put_in_time_order(messages: list[PastMessage], notify: Notify) -> list[PastMessage]:
+    """Empty if none has a time."""
+    timed = sorted((each.sent_at, index) for index, each in enumerate(messages) if each.sent_at)
+    if 0 < len(timed) < len(messages):
+        notify(f"Rows left out because they have no sent_at: {len(messages) - len(timed):,}.")
+    return [messages[index] for _, index in timed]
+
+
+def _check_enough(messages: Sequence[PastMessage], purpose: str) -> None:
+    if len(messages) < FEWEST_MESSAGES:
+        raise TableError(
+            f"Too few rows: the file has {len(messages)} {purpose}, "
+            f"and a replay needs at least {FEWEST_MESSAGES}."
+        )
+    if len({each.is_urgent for each in messages}) == 1:
+        kind = "urgent or an emergency" if messages[0].is_urgent else "routine"
+        raise TableError(
+            f"Every row {purpose} is {kind}. A replay needs both urgent and routine messages."
+        )
