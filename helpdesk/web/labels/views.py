@@ -84,7 +84,7 @@ def show_label(request: HttpRequest, pk: int) -> HttpResponse:
     label = get_object_or_404(Label, pk=pk)
     assessor = current_assessor()
     examples = sample_examples(label, EXAMPLES_SHOWN)
-    sources = Message.objects.filter(pk__in=[example.source_id for example in examples])
+    sources = Message.objects.filter(pk__in=[each.source_id for each in examples if each.source_id])
     conversations: dict[int | None, int] = dict(sources.values_list("id", "conversation"))
     record_view(actor=signed_in_user(request), action="view label examples", target=label)
     context = {
