@@ -86,11 +86,12 @@ class Vocabulary:
         if word in self._known or len(word) > 4 * MAX_WORD_LENGTH:
             return (self._describe(word, spellings),)
         guesses = {*self._undo_prefix(word), *self._undo_slip(word)}
-        *first, last = [word] if guesses else self._undo_joining(word)
-        return (
-            *(self._describe(piece, {piece, *self._find_stems(piece)}) for piece in first),
-            self._describe(last, {last, *self._find_stems(last)} if first else spellings | guesses),
-        )
+        pieces = [word] if guesses else self._undo_joining(word)
+        if len(pieces) == 1:
+            return (self._describe(word, spellings | guesses),)
+        found = [{piece, *self._find_stems(piece)} for piece in pieces]
+        found[-1] |= spellings.difference(*found)  # Cutting a word up must not lose a stem.
+        return tuple(map(self._describe, pieces, found))
 
     def _describe(self, word: str, spellings: set[str]) -> Recognised:
         numbers = {number for each in spellings for number in self._choices.get(each, ())}

@@ -1,0 +1,131 @@
+"""The pages that change a danger sign. Each shows its effect on recent messages first."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from helpdesk.accounts.access import admin_required, signed_in_user
+from helpdesk.accounts.viewing import record_view
+from helpdesk.inbox.nudges import nudge_learner
+from helpdesk.inbox.sign_previews import Match, preview_sign
+from helpdesk.triage import sign_editing
+from helpdesk.triage.models import DangerSign
+from helpdesk.triage.rules import Rules
+from helpdesk.triage.serving import current_rules
+from helpdesk.triage.sign_editing import SignDraft, lapses_sign_off
+from helpdesk.triage.signs import WORD_GROUPS
+from helpdesk.web.highlights import excerpt, highlight
+from helpdesk.web.labels.forms import showing_refusals
+from helpdesk.web.labels.views import posted
+from helpdesk.web.signs.forms import SignForm
+
+MOST_SHOWN = 10
+EXCERPT_LENGTH = 200
+
+
+@admin_required
+def add(request: HttpRequest) -> HttpResponse:
+    form = SignForm(posted(request), sign=None, rules=current_rules())
+    if _is_ready_to_save(request, form):
+        with showing_refusals(form):
+            sign = sign_editing.add_sign(draft=form.draft, admin=signed_in_user(request))
+            return _done(request, sign, "added")
+    return _render_form(request, form)
+
+
+@admin_required
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    sign = get_object_or_404(DangerSign, pk=pk)
+    form = SignForm(posted(request), sign=sign, rules=current_rules())
+    if _is_ready_to_save(request, form):
+        with showing_refusals(form):
+            seen, admin = form.cleaned_data["seen"], signed_in_user(request)
+            sign = sign_editing.edit_sign(sign_id=pk, draft=form.draft, seen=seen, admin=admin)
+            return _done(request, sign, "saved")
+    return _render_form(request, form)
+
+
+@admin_required
+def switch_off(request: HttpRequest, pk: int) -> HttpResponse:
+    sign = get_object_or_404(DangerSign, pk=pk)
+    if request.method == "POST":
+        sign_editing.switch_sign(sign_id=pk, on=False, admin=signed_in_user(request))
+        return _done(request, sign, "switched off")
+    if not sign.is_active:
+        return redirect("sign", pk)
+    return render(request, "signs/switch_off.html", {"sign": sign, **_preview(request, sign, None)})
+
+
+@require_POST
+@admin_required
+def switch_on(request: HttpRequest, pk: int) -> HttpResponse:
+    sign = get_object_or_404(DangerSign, pk=pk)
+    try:
+        sign_editing.switch_sign(sign_id=pk, on=True, admin=signed_in_user(request))
+    except ValidationError as refusal:
+        messages.error(request, " ".join(refusal.messages))
+        return redirect("sign", pk)
+    return _done(request, sign, "switched on")
+
+
+@require_POST
+@admin_required
+def withdraw_sign_off(request: HttpRequest, pk: int) -> HttpResponse:
+    sign = get_object_or_404(DangerSign, pk=pk)
+    sign_editing.withdraw_sign_off(sign_id=pk, admin=signed_in_user(request))
+    messages.success(request, f"Sign-off withdrawn for “{sign}”.")
+    return redirect("sign", pk)
+
+
+def _is_ready_to_save(request: HttpRequest, form: SignForm) -> bool:
+    """The save button carries the edition previewed, so a later edit is previewed afresh."""
+    return form.is_valid() and request.POST.get("save") == form.draft.edition
+
+
+def _render_form(request: HttpRequest, form: SignForm) -> HttpResponse:
+    sign = form.sign
+    context: dict[str, Any] = {"form": form, "sign": sign, "word_groups": WORD_GROUPS}
+    if form.is_valid():
+        context |= _preview(request, sign, form.draft, form.cleaned_data["sentence"])
+        context["edited_since"] = "save" in request.POST
+        context["lapses"] = (
+            sign and sign.signed_off_at and lapses_sign_off(SignDraft.of(sign), form.draft)
+        )
+    return render(request, "signs/edit.html", context)
+
+
+def _preview(
+    request: HttpRequest, sign: DangerSign | None, draft: SignDraft | None, sentence: str = ""
+) -> dict[str, Any]:
+    record_view(actor=signed_in_user(request), action="preview danger sign", target=sign)
+    rules, sign_id = current_rules(), sign.pk if sign else None
+    preview = preview_sign(sign_id=sign_id, draft=draft, rules=rules, sentence=sentence)
+    return {
+        "preview": preview,
+        "tried": highlight(sentence, preview.sentence_spans),
+        "gained": _show(preview.gained, rules),
+        "lost": _show(preview.lost, rules),
+    }
+
+
+def _show(matches: Sequence[Match], rules: Rules) -> list[dict[str, Any]]:
+    return [
+        {
+            "message": message,
+            "words": excerpt(message.text, spans, EXCERPT_LENGTH),
+            "band": decided,
+            "band_name": "" if decided is None else rules.band_name(decided),
+        }
+        for message, spans, decided in matches[:MOST_SHOWN]
+    ]
+
+
+def _done(request: HttpRequest, sign: DangerSign, outcome: str) -> HttpResponse:
+    nudge_learner()
+    messages.success(request, f"“{sign}” {outcome}. Waiting messages are being checked again.")
+    return redirect("sign", sign.pk)

@@ -1,0 +1,177 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpdesk.triage.signs import LANGUAGES, WORD_GROUPS, shipped_signs
+from helpdesk.triage.signs.words import fold
+
+FIRES = {
+    "vaginal-bleeding": [
+        "I am bleeding",
+        "BLEEEEDING",
+        "im bleedng",
+        "i am bleednig",
+        "iambleeding",
+        "stillbleedingsincemonday",
+        "blee\u200bding",
+        "ｂｌｅｅｄｉｎｇ",
+        "won't stop bleeding",
+        "the bleeding is not stopping",
+        "no pain but bleeding",
+        "no pain, bleeding",
+        "no pain just bleeding",
+        "not feeling well bleeding a lot",
+        "no I am bleeding",
+        "no\nbleeding",
+        "I was not bleeding yesterday but today I am bleeding",
+        "I went for a blood test and now there is blood in my panty",
+        "I see blood\ntest was fine",
+        "not sure if it is discharge or blood",
+        "ngiyopha",
+        "ngiyableeda",
+        "kuphuma igazi",
+        "ndiyopha kakhulu",
+        "ek bloei",
+        "dit hou nie op bloei nie",
+        "ek kan die bloeding nie stop nie",
+        "ke tšwa madi",
+        "ndzi huma ngati",
+        "ndi khou bva malofha",
+    ],
+    "baby-moving-less": [
+        "not moving",
+        "baby hasn’t been moving",
+        "babynotmoving",
+        "bby nt movin",
+        "my baby is not\nmoving",
+        "I haven't felt the baby kick",
+        "umntwana not moving",
+        "ingane ayinyakazi",
+        "die baba beweeg nie",
+    ],
+    "difficult-breathing": [
+        "can't breathe",
+        "cantbreathe",
+        "I can t breath",
+        "ek kry nie asem nie",
+    ],
+    "severe-headache": [
+        "I have never had a headache this bad",
+        "my head\nhurts so much",
+        "headache won't go away",
+        "ikhanda libuhlungu",
+    ],
+    "swollen-face-or-hands": ["swollen face", "my face has become very swolen"],
+    "fever": ["nginefever", "nginemfiva", "temp is 39.5", "no cough but fever"],
+    "fits": ["she had a fit", "unama-fits"],
+    "fainting": ["I passed out", "nginesiyezi"],
+    "chest-pain": ["chest pain", "pain in my chest"],
+    "severe-belly-pain": ["terrible pain in my stomach", "isisu sibuhlungu kakhulu"],
+    "severe-vomiting": ["I can't keep anything down"],
+    "waters-broken": ["my water broke", "amanzi aphumile"],
+    "labour-pains": ["pains every five minutes"],
+    "foul-discharge": ["my discharge smells"],
+    "swollen-leg": ["one calf is red and sore"],
+    "too-weak": ["too weak to get up", "anginamandla"],
+    "heavy-bleeding-after-birth": ["soaking a pad every hour"],
+    "self-harm": ["I want to kill myself", "I don't want to live", "ngifuna ukuzibulala"],
+    "baby-not-feeding": ["my baby is two days old and since last night is not feeding"],
+    "baby-fits": ["baby's arms keep jerking"],
+    "baby-breathing": ["baby is breathing very fast"],
+    "baby-floppy": ["baby is floppy", "baby won't wake up"],
+    "baby-temperature": ["baby is cold to the touch"],
+    "baby-yellow": ["her palms are yellow"],
+    "baby-blue": ["his lips are blue"],
+    "baby-vomiting": ["baby vomits after every feed"],
+    "baby-cord": ["pus at the cord"],
+    "baby-diarrhoea": ["diarrhoea and sunken eyes"],
+    "violence": ["my boyfriend beats me", "uyangishaya"],
+    "rape": ["I was raped"],
+    "mistreatment": ["the nurse slapped me"],
+    "poisoning": ["he drank paraffin"],
+    "fall-or-blow": ["I fell down the stairs"],
+    "baby-loss": ["I lost my baby", "ek het 'n miskraam gehad"],
+}
+
+QUIET = [
+    "",
+    "no bleeding",
+    "nobleeding",
+    "I am not bleeding",
+    "I don't have any bleeding",
+    "no pain or bleeding",
+    "no bleeding, no fever",
+    "when is my blood test",
+    "my gums bleed when I brush",
+    "fit and well",
+    "nothing fits me",
+    "what are the benefits of breastfeeding",
+    "which contraception can I use",
+    "I keep spitting",
+    "I feel fine",
+    "I fell pregnant in May",
+    "baby is moving well",
+    "no pain, baby is moving",
+    "baby won't stop kicking",
+    "he is not walking yet",
+    "ek bloei nie",
+    "ek het geen bloeding nie",
+    "ek het nie koors nie",
+    "anginayo imfiva",
+    "anginamfiva",
+    "ikhanda alibuhlungu",
+    "igazi alikho",
+    "angazi",
+    "ingane iyanyakaza",
+    "ke kopa thuso",
+    "ga ke na letadi",
+]
+
+
+@pytest.mark.parametrize(
+    ("slug", "text"), [(slug, text) for slug, texts in FIRES.items() for text in texts]
+)
+def test_sign_is_found(shipped, slug, text):
+    assert slug in [match.key for match in shipped.find(text)]
+
+
+@pytest.mark.parametrize("text", QUIET)
+def test_denials_and_look_alikes_find_nothing(shipped, text):
+    assert shipped.find(text) == []
+
+
+def test_every_sign_has_phrases_in_every_language():
+    for sign in shipped_signs():
+        assert [code for code, lines in sign.phrases.items() if lines] == list(LANGUAGES), sign.slug
+
+
+def test_violence_rape_and_loss_warn_the_nurse():
+    flags = {sign.slug: sign.flag for sign in shipped_signs() if sign.flag}
+    assert flags == {"violence": "unsafe", "rape": "unsafe", "baby-loss": "baby_loss"}
+
+
+def test_group_words_are_stored_folded():
+    words = [word.strip("*") for group in WORD_GROUPS.values() for word in group.words]
+    assert words == list(map(fold, words))
+
+
+@settings(derandomize=True, deadline=None)
+@given(before=st.text(), after=st.text())
+def test_no_neighbouring_message_hides_a_sign(shipped, before, after):
+    found = shipped.find(f"{before}\nbleeding\n{after}")
+    assert "vaginal-bleeding" in [match.key for match in found]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([text for texts in FIRES.values() for text in texts]) | st.text()))
+def test_spans_are_in_order_and_inside_the_text(shipped, parts):
+    text = " ".join(parts)
+    for match in shipped.find(text):
+        edges = [edge for span in match.spans for edge in span]
+        assert edges == sorted(edges)
+        assert 0 <= edges[0] < edges[-1] <= len(text)
+
+
+def test_sign_at_the_end_of_the_longest_message_is_found(shipped):
+    text = "no bleeding " * 1_660 + "but now bleeding"
+    assert shipped.find(text)[0].spans == ((len(text) - len("bleeding"), len(text)),)
