@@ -68,6 +68,6 @@ def sum_rows(table: Floats, picks: Ints, lengths: Ints) -> Floats:
 
 def softmax(scores: Floats) -> Floats:
     """Turn each row of log scores into probabilities that add up to one."""
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True, initial=-np.inf))
-    odds /= odds.sum(axis=-1, keepdims=True)
+    odds: Floats = np.exp(scores - np.maximum.reduce(scores, -1, keepdims=True, initial=-np.inf))
+    odds /= np.add.reduce(odds, -1, keepdims=True)
     return odds

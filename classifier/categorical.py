@@ -66,7 +66,9 @@ class Categorical:
             choices = self.counts.are_known(_hash([(name, value) for value in values if value]))
             stated = self.counts.rows(_hash([(name, "")])) - own
             rows = self.counts.rows(_hash([(name, case.get(name, "")) for case in cases])) - own
-            speaks = (rows > 0).any(axis=1) & [bool(case.get(name)) for case in cases]
+            speaks = (rows > 0).any(axis=1) & np.array(
+                [case.get(name, "") != "" for case in cases], bool
+            )
             with np.errstate(divide="ignore", invalid="ignore"):
                 shares = (rows + self.smoothing) / (stated + self.smoothing * choices.sum())
                 weights[fact, speaks] = np.fmax(np.log(shares[speaks]), RULED_OUT)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.arrays import Floats, Hashes, Ints, Mask, expand_runs
+from classifier.arrays import Floats, Hashes, Ints, Mask, expand_runs, mark_firsts
 from classifier.errors import NotLearnedError
 
 COLUMN_MASK = np.uint64(0xFFFF)
@@ -22,7 +22,7 @@ class Found(NamedTuple):
 
     feature: Ints  # Its position among the hashes asked for.
     column: Ints
-    count: Ints | Floats
+    times: Ints | Floats  # Its count.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +48,17 @@ class Cells:
     def columns(self) -> Ints:
         return (self.keys & COLUMN_MASK).view(np.int64)
 
+    def features(self) -> Hashes:
+        """The distinct features' hashes, in order."""
+        hashes: Hashes = self.keys & ~COLUMN_MASK
+        return hashes[mark_firsts(hashes)]
+
     def find(self, hashes: Hashes) -> Found:
-        starts = self.keys.searchsorted(hashes)
-        ends = self.keys.searchsorted(hashes | COLUMN_MASK)
-        feature, places = expand_runs(starts, ends - starts)
+        # Searching for both ends of a row in turn finds the second while the first is in cache.
+        ends = np.empty((len(hashes), 2), np.uint64)
+        ends[:, 0], ends[:, 1] = hashes, hashes | COLUMN_MASK
+        starts, stops = self.keys.searchsorted(ends).T
+        feature, places = expand_runs(starts, stops - starts)
         columns = (self.keys.take(places) & COLUMN_MASK).view(np.int64)
         return Found(feature, columns, self.counts.take(places))
 
@@ -101,7 +108,8 @@ class Table:
         found = self._settled.find(hashes)
         if not self._recent:
             return found
-        return Found(*map(np.concatenate, zip(found, self._recent.find(hashes), strict=True)))
+        more = self._recent.find(hashes)
+        return Found._make(np.concatenate(both) for both in zip(found, more, strict=True))
 
     def add(self, change: Cells) -> None:
         """Add counts, or take away negative ones: all of them or, on an error, none."""

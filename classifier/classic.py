@@ -13,7 +13,6 @@ from typing import Self
 import numpy as np
 
 from classifier.arrays import Floats, Ints, softmax, sum_rows
-from classifier.cells import COLUMN_MASK
 from classifier.counting import Sightings, count_examples
 from classifier.counts import Counts, Label
 from classifier.examples import read_answers
@@ -37,7 +36,8 @@ class WordModel(ABC):
     @property
     def baseline(self) -> Floats:
         """(labels,) The log score of an empty text, which is the log prior."""
-        return np.log(self.counts.examples / self.counts.examples.sum())
+        prior: Floats = np.log(self.counts.examples / self.counts.examples.sum())
+        return prior
 
     @property
     def labels(self) -> list[Label]:
@@ -123,7 +123,7 @@ class Bernoulli(WordModel):
     @property
     def baseline(self) -> Floats:
         """The log prior, and the log probability that every known word is absent."""
-        hashes = np.unique(self.counts.table.cells().keys & ~COLUMN_MASK)
+        hashes = self.counts.table.cells().features()
         rows = self.counts.rows(hashes[: self.counts.vocabulary[WORDS]])
         all_absent: Floats = np.log1p(-self._chances(rows)).sum(axis=0)
         return super().baseline + all_absent

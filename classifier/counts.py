@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from classifier.arrays import Floats, Hashes, Ints, Mask, mark_firsts, sum_into_grid
-from classifier.cells import COLUMN_MASK, Cells, Table
+from classifier.arrays import Floats, Hashes, Ints, Mask, sum_into_grid
+from classifier.cells import Cells, Table
 from classifier.errors import NotLearnedError
 from classifier.hashing import FAMILIES, FAMILY_STARTS, WHOLE, families_of
 
@@ -36,7 +36,7 @@ class Counts:
         for family, (start, end) in enumerate(zip(edges, [*edges[1:], len(cells)], strict=True)):
             part = Cells(cells.keys[start:end], cells.counts[start:end])
             self.totals[family] = np.bincount(part.columns, part.counts, len(labels))
-            self.vocabulary[family] = np.count_nonzero(mark_firsts(part.keys | COLUMN_MASK))
+            self.vocabulary[family] = len(part.features())
 
     @property
     def examples(self) -> Ints:
@@ -57,7 +57,7 @@ class Counts:
 
     def are_known(self, hashes: Hashes) -> Mask:
         found = self.table.find(hashes)
-        return np.bincount(found.feature, found.count, len(hashes)) > 0
+        return np.bincount(found.feature, found.times, len(hashes)) > 0
 
     def add(self, other: "Counts") -> None:
         self._apply(other, 1)
@@ -79,8 +79,7 @@ class Counts:
         totals[:, : len(self.labels)] = self.totals
         totals[:, columns] += sign * other.totals
 
-        hashes = cells.keys & ~COLUMN_MASK
-        hashes = hashes[mark_firsts(hashes)]
+        hashes = cells.features()
         before = self._count_known(hashes) if self.labels else 0
         self.table.add(Cells(cells.keys, sign * cells.counts))
         after = other.vocabulary if sign > 0 else self._count_known(hashes)

@@ -13,18 +13,28 @@ so a batch works them out once for each distinct word. That is where most of the
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from classifier.arrays import Hashes, Ints, Mask, expand_runs, mark_firsts
-from classifier.hashing import FRAGMENTS, PAIRS, WHOLE, WORDS, combine, in_family, spell
+from classifier.hashing import (
+    PAIRS,
+    WHOLE,
+    count_fragments,
+    hash_fragments,
+    hash_pair,
+    hash_stems,
+    hash_words,
+    in_family,
+    scramble,
+)
 from classifier.words import split_words
 
 # Raise this when any text's hashes change. Saved models are then refused, and rebuilt.
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 
 BATCH_CHARACTERS = 250_000
 # Word 0 of every batch stands between texts. No text holds it: control characters are dropped.
@@ -60,11 +70,11 @@ class Batch:
             self.size += 1
         self.sequence = np.fromiter(map(numbers.__getitem__, written), np.int32, len(written))
         self.words = list(numbers)
-        spelling = spell(self.words)
-        self.word_hashes = in_family(WORDS, spelling.words)
-        self.fragment_hashes = in_family(FRAGMENTS, spelling.fragments)
-        self.fragment_starts, self.fragment_lengths = spelling.starts, spelling.lengths
-        self._stems = spelling.stems
+        self.word_hashes = np.array(hash_words(self.words), np.uint64)
+        self.fragment_hashes = hash_fragments(self.words)
+        self.fragment_lengths = count_fragments(self.words)
+        self.fragment_starts = self.fragment_lengths.cumsum() - self.fragment_lengths
+        self._stems = np.array(hash_stems(self.words), np.uint64)
 
     def owners(self) -> Ints:
         """The text of each place in `sequence` but the last. An edge belongs to the next text."""
@@ -86,7 +96,7 @@ class Batch:
     def written_pairs(self) -> Hashes:
         """The hash of each place in `sequence` with the next."""
         stems = self._stems.take(self.sequence)
-        return in_family(PAIRS, combine(stems[:-1], stems[1:]))
+        return hash_pair(stems[:-1], stems[1:])
 
     def distinct_pairs(self) -> tuple[Ints, Hashes]:
         """The text and hash of each pair. An empty text has none."""
@@ -105,7 +115,7 @@ class Batch:
         """(texts,) Equal for texts with the same folded words in the same order: for copies."""
         edges = (self.sequence == 0).nonzero()[0]
         _, places = expand_runs(np.zeros(self.size, np.intp), edges[1:] - edges[:-1])
-        parts = combine(places.view(np.uint64), self.word_hashes.take(self.sequence[:-1]))
+        parts = scramble(self.word_hashes.take(self.sequence[:-1]) << 16 | places.view(np.uint64))
         return in_family(WHOLE, np.add.reduceat(parts, edges[:-1]))
 
     def is_symbol(self) -> Mask:
@@ -113,23 +123,39 @@ class Batch:
         return np.array([not word[0].isalnum() for word in self.words])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Features:
-    """Texts with their features worked out, to be passed to any number of models."""
+    """Texts whose features are worked out once, on first use, for any number of models."""
 
-    texts: list[str]
-    batches: tuple[Batch, ...]
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.texts = list_texts(texts)
 
     def __len__(self) -> int:
         return len(self.texts)
 
+    @cached_property
+    def batches(self) -> tuple[Batch, ...]:
+        return tuple(make_batches(self.texts))
+
+    @cached_property
+    def alone(self) -> tuple[Hashes, tuple[int, int, int]]:
+        """The only text's hashes in order, and how many are words, pairs and fragments.
+
+        One text has nothing to share, so it skips a batch's bookkeeping.
+        """
+        (text,) = self.texts
+        written = split_words(text)
+        distinct = set(written)
+        stems = hash_stems([_EDGE, *written, _EDGE] if written else [])
+        pairs = set(map(hash_pair, stems, stems[1:]))
+        fragments = hash_fragments(distinct)
+        hashes = np.concatenate((np.array([*hash_words(distinct), *pairs], np.uint64), fragments))
+        hashes.sort()
+        return hashes, (len(distinct), len(pairs), len(fragments))
+
 
 def featurise(texts: Iterable[str] | Features) -> Features:
-    """Work out the features of some texts, unless that is done already."""
-    if isinstance(texts, Features):
-        return texts
-    listed = list_texts(texts)
-    return Features(listed, tuple(make_batches(listed)))
+    """Prepare texts to be passed to several models, which then share the work."""
+    return texts if isinstance(texts, Features) else Features(texts)
 
 
 def list_texts(texts: Iterable[str] | Features) -> list[str]:

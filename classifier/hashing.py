@@ -1,22 +1,29 @@
-"""Hash words and their fragments with array arithmetic, the same way in every process.
+"""Hash features, the same way in every process.
 
 A feature's hash has its family in the top 2 bits, and leaves the low 16 free for a label's column.
 """
 
+from collections.abc import Iterable
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import TypeVar
+from zlib import crc32
 
 import numpy as np
 
-from classifier.arrays import Hashes, Ints
+from classifier.arrays import Hashes, Ints, mark_firsts
 
 # Three families are evidence. WHOLE holds one fingerprint for each example, and is never scored.
 WORDS, PAIRS, FRAGMENTS, WHOLE = range(4)
 FAMILIES = 4
 FAMILY_STARTS = np.arange(FAMILIES, dtype=np.uint64) << np.uint64(62)
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_SPACE = ord(" ")
+# Python's integers are quicker for one text, and arrays for many. Both give the same hashes.
+Raw = TypeVar("Raw", int, Hashes)
+
+_BODY = np.uint64((1 << 62) - (1 << 16))
+_PAIR_FAMILY = PAIRS << 62
+_ODD = 0x9E3779B97F4A7C15
+_SPACE = np.uint64(ord(" "))
 # Five characters times this matrix are the hashes of their first three, four and five.
 _MULTIPLIERS = np.array(
     [
@@ -30,42 +37,42 @@ _MULTIPLIERS = np.array(
 )
 
 
-class Spelling(NamedTuple):
-    """The raw hashes of some words, before they are given a family."""
-
-    words: Hashes  # (words,)
-    stems: Hashes  # (words,) Of the first four letters.
-    fragments: Hashes  # (fragments,) Word after word.
-    starts: Ints  # (words,) Where each word's fragments begin.
-    lengths: Ints  # (words,) How many it has.
+def hash_words(words: Iterable[str]) -> list[int]:
+    return [crc32(word.encode()) << 16 for word in words]
 
 
-def spell(words: list[str]) -> Spelling:
-    """Hash words that hold no space, and every run of 3 to 5 characters in " word "."""
-    # Three spaces apart, the five characters that open a word never reach the next word.
-    codes = np.frombuffer(f" {'   '.join(words)}    ".encode("utf-32-le"), "<u4").astype(np.uint64)
-    is_letter = codes != _SPACE
-    windows = np.ndarray((len(codes) - 4, 5), np.uint64, codes, strides=(8, 8))
-    letters = is_letter[1:].nonzero()[0]
-    grid = windows[letters] @ _MULTIPLIERS
-    grid ^= grid >> 32
-
-    # Only a fragment's first and last characters may be padding.
-    inside = np.ndarray((len(codes) - 3, 3), np.bool_, is_letter, offset=1, strides=(1, 1))
-    fragments = grid[inside[letters]]
-    sizes = np.fromiter(map(len, words), np.intp, len(words))
-    lengths = np.maximum(3 * sizes - 3, 1)
-    starts = lengths.cumsum() - lengths
-    stems = grid[sizes.cumsum() - sizes, 2]
-    return Spelling(np.add.reduceat(fragments, starts), stems, fragments, starts, lengths)
+def hash_stems(words: Iterable[str]) -> list[int]:
+    """Hash each word's first four letters, for `hash_pair`."""
+    return [crc32(word[:4].encode()) << 16 for word in words]
 
 
-def combine(first: Hashes, second: Hashes) -> Hashes:
-    """Hash two hashes, in a way that depends on their order."""
-    mixed = first * _ODD + second
-    mixed ^= mixed >> 32
-    mixed *= _ODD
-    return mixed
+def hash_pair(first: Raw, second: Raw) -> Raw:
+    return first * 16_381 + second + _PAIR_FAMILY
+
+
+def hash_fragments(words: Iterable[str]) -> Hashes:
+    """Hash every run of 3 to 5 characters in " word ", word after word. Words hold no spaces."""
+    codes = np.frombuffer(f" {'  '.join(words)}   ".encode("utf-32-le"), "<u4").astype(np.uint64)
+    places = len(codes) - 4
+    windows = np.ndarray((places, 5), np.uint64, codes, strides=(8, 8))
+    # Only a fragment's first and last characters may be spaces.
+    is_letter = np.ndarray((3, places), np.bool_, codes != _SPACE, offset=1, strides=(1, 1))
+    return in_family(
+        FRAGMENTS, (windows @ _MULTIPLIERS).compress((is_letter & is_letter[0]).ravel("F"))
+    )
+
+
+def count_fragments(words: list[str]) -> Ints:
+    """How many hashes `hash_fragments` gives for each word."""
+    return np.maximum(3 * np.fromiter(map(len, words), np.intp, len(words)) - 3, 1)
+
+
+def scramble(raw: Hashes) -> Hashes:
+    """Spread every bit over the whole hash, so that sums of different hashes differ."""
+    for _ in range(2):
+        raw = raw * _ODD
+        raw ^= raw >> 32
+    return raw
 
 
 def hash_values(values: list[str]) -> Hashes:
@@ -76,8 +83,22 @@ def hash_values(values: list[str]) -> Hashes:
 
 
 def in_family(family: int, raw: Hashes) -> Hashes:
-    hashes: Hashes = raw & np.uint64((1 << 62) - (1 << 16)) | FAMILY_STARTS[family]
+    hashes: Hashes = raw & _BODY | FAMILY_STARTS[family]
     return hashes
+
+
+def number_distinct(hashes: Hashes) -> tuple[Hashes, Ints]:
+    """The distinct hashes of one family in order, and each given hash's place among them."""
+    if not 0 < len(hashes) <= 1 << 18:
+        return np.unique(hashes, return_inverse=True)
+    # Positions ride in the 18 spare bits, since a plain sort is much faster than `argsort`.
+    packed = hashes << 2 | np.arange(len(hashes), dtype=np.uint64)
+    packed.sort()
+    order = (packed & (1 << 18) - 1).view(np.int64)
+    firsts = mark_firsts(packed >> 18)
+    places = np.empty_like(order)
+    places[order] = firsts.cumsum() - 1
+    return hashes.take(order.compress(firsts)), places
 
 
 def families_of(hashes: Hashes) -> Ints:

@@ -14,7 +14,7 @@ from classifier.arrays import Floats, Hashes, Ints, sum_by_key, sum_into_grid
 from classifier.cells import Found
 from classifier.counts import Counts
 from classifier.features import Batch, make_batches
-from classifier.hashing import FAMILIES, WHOLE
+from classifier.hashing import FAMILIES, WHOLE, number_distinct
 from classifier.views import VIEWS, Sizes, damp, read_cells
 
 
@@ -65,6 +65,6 @@ def _list_features(batch: Batch) -> Iterator[tuple[Ints, Hashes, Ints, Ints]]:
         batch.distinct_pairs(),
         (texts[owners], fragments),
     ):
-        distinct, which = np.unique(hashes, return_inverse=True)
+        distinct, which = number_distinct(hashes)
         keys, times = sum_by_key(which << 32 | holders, np.ones_like(which))
         yield keys & 0xFFFFFFFF, distinct, keys >> 32, times

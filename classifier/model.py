@@ -14,7 +14,7 @@ from classifier.counts import Counts, Label
 from classifier.examples import Answers, read_answers
 from classifier.explanation import Explanation
 from classifier.familiarity import measure_familiarity
-from classifier.features import Batch, Features, list_texts, make_batches
+from classifier.features import Batch, Features, featurise, list_texts, make_batches
 from classifier.held_out import make_small_batches
 from classifier.scoring import BlendedScorer
 from classifier.textbook import TextbookScorer
@@ -108,7 +108,11 @@ class TextClassifier:
 
     def predict_proba(self, texts: Texts) -> Floats:
         """(texts, labels) Each label's probability. With nothing learned there are no columns."""
-        return self._to_probabilities(map(self._scorer.score, _batches_of(texts)))
+        features = featurise(texts)
+        if len(features) == 1:
+            return softmax(self._scorer.score_alone(features))[None]
+        batches = features.batches if features is texts else make_batches(features.texts)
+        return self._to_probabilities(map(self._scorer.score, batches))
 
     def leave_one_out_proba(self, texts: Texts, labels: Labels, weights: Weights = None) -> Floats:
         """(texts, labels) What each text would get if every copy of it were unlearned first.

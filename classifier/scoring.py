@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from classifier.arrays import Floats, Hashes, Ints, mark_firsts, sum_rows
+from classifier.arrays import Floats, Hashes, Ints, sum_rows
 from classifier.blend import Blend
 from classifier.counting import sight_every_family
 from classifier.counts import Counts
-from classifier.features import Batch
-from classifier.hashing import families_of
+from classifier.features import Batch, Features
+from classifier.folding import FoldedWeights, price_folding
+from classifier.hashing import WHOLE, families_of, number_distinct
 from classifier.held_out import read_held_out
 from classifier.views import VIEWS, Sizes, damp, log_prior, read_cells
 
@@ -26,14 +27,39 @@ class BlendedScorer:
         self._sizes = Sizes.measure(counts.totals)
         self._weights = np.array(blend.weights, np.float32).reshape(-1, len(VIEWS))
         self._cell_weights = np.ascontiguousarray(self._weights[:, :-1])
-        self._size_weights = self._weights[:, -1:] * self._sizes.size_view
+        # A row for each family, and a last row of zeros for unknown features.
+        self._size_weights = np.zeros((WHOLE + 1, len(counts.labels)), np.float32)
+        self._size_weights[:WHOLE] = self._weights[:, -1:] * self._sizes.size_view
         self._biases = blend.biases_of(counts.labels)
+        self._folded: FoldedWeights | None = None
+        self._until_folding = price_folding(counts)
         self.baseline = log_prior(counts.examples) + self._biases
 
     def score(self, batch: Batch) -> Floats:
-        """(texts, labels) The log score of each label."""
-        scores = self._sum_one(batch) if batch.size == 1 else self._sum_many(batch)
-        return scores + self.baseline
+        """(texts, labels) Log scores. Fragments add up to words, and words and pairs to texts."""
+        texts, words = batch.distinct_words()
+        pair_texts, pairs = batch.distinct_pairs()
+        word_counts = np.bincount(texts, minlength=batch.size)
+        pair_counts = np.bincount(pair_texts, minlength=batch.size)
+        fragment_counts = np.bincount(texts, batch.fragment_lengths[words], batch.size)
+
+        table, rows = self._weigh_distinct(batch.word_hashes)
+        sums = sum_rows(table, rows[words], word_counts) * damp(word_counts)[:, None]
+        sums += sum_rows(*self._weigh_distinct(pairs), pair_counts) * damp(pair_counts)[:, None]
+        by_word = sum_rows(*self._weigh_distinct(batch.fragment_hashes), batch.fragment_lengths)
+        sums += sum_rows(by_word, words, word_counts) * damp(fragment_counts)[:, None]
+        return sums + self.baseline
+
+    def score_alone(self, features: Features) -> Floats:
+        """(labels,) The log scores of a single text."""
+        hashes, lengths = features.alone
+        self._until_folding -= 1
+        if self._until_folding < 0 and self._folded is None:
+            self._folded = FoldedWeights(self._counts, self._weigh)
+        weights = self._weigh(hashes) if self._folded is None else self._folded.look_up(hashes)
+        factors = np.array([damp(length) for length in lengths], np.float32).repeat(lengths)
+        scores: Floats = factors.dot(weights) + self.baseline
+        return scores
 
     def score_held_out(self, batch: Batch) -> Floats:
         """(texts, labels) The scores that each text would get had no copy of it been learned."""
@@ -52,11 +78,11 @@ class BlendedScorer:
         fragments = self._weigh(batch.fragment_hashes)
         by_word = np.add.reduceat(fragments, batch.fragment_starts, dtype=np.float64)
         by_word *= damp(batch.fragment_lengths[1:].sum())
-        by_word += self._weigh(batch.word_hashes) * damp(np.array(len(batch.words) - 1))
+        by_word += self._weigh(batch.word_hashes) * damp(len(batch.words) - 1)
         pairs, places, repeats = np.unique(
             batch.written_pairs(), return_inverse=True, return_counts=True
         )
-        halves = (self._weigh(pairs) * damp(np.array(len(pairs))) / repeats[:, None])[places] / 2
+        halves = (self._weigh(pairs) * damp(len(pairs)) / repeats[:, None])[places] / 2
         halves[[0, -1]] *= 2
         weights: Floats = (
             by_word[words] / np.bincount(words)[words, None] + halves[:-1] + halves[1:]
@@ -70,35 +96,11 @@ class BlendedScorer:
         family = families.take(found.feature)
         views, known = read_cells(found, len(hashes), self._sizes, family * labels + found.column)
         blended = (self._cell_weights @ views).take(family * len(family) + np.arange(len(family)))
-        weights = self._size_weights.take(families, axis=0) * known[:, None]
+        weights = self._size_weights.take(np.where(known, families, WHOLE), axis=0)
         weights.ravel()[found.feature * labels + found.column] += blended
         return weights
 
-    def _sum_one(self, batch: Batch) -> Floats:
-        """One text uses every word of its batch, so there is nothing to share or sort out."""
-        pairs = batch.written_pairs() if len(batch.words) > 1 else batch.word_hashes[:0]
-        pairs.sort()
-        parts = batch.word_hashes[1:], pairs[mark_firsts(pairs)], batch.fragment_hashes[1:]
-        lengths = np.array([len(part) for part in parts])
-        sums: Floats = damp(lengths).repeat(lengths) @ self._weigh(np.concatenate(parts))
-        return sums[None]
-
-    def _sum_many(self, batch: Batch) -> Floats:
-        """Weigh each distinct feature once, add fragments into words, and words into texts."""
-        texts, words = batch.distinct_words()
-        pair_texts, pairs = batch.distinct_pairs()
-        word_counts = np.bincount(texts, minlength=batch.size)
-        pair_counts = np.bincount(pair_texts, minlength=batch.size)
-        fragment_counts = np.bincount(texts, batch.fragment_lengths[words], batch.size)
-
-        table, rows = self._weigh_distinct(batch.word_hashes)
-        sums = sum_rows(table, rows[words], word_counts) * damp(word_counts)[:, None]
-        sums += sum_rows(*self._weigh_distinct(pairs), pair_counts) * damp(pair_counts)[:, None]
-        by_word = sum_rows(*self._weigh_distinct(batch.fragment_hashes), batch.fragment_lengths)
-        sums += sum_rows(by_word, words, word_counts) * damp(fragment_counts)[:, None]
-        return sums
-
     def _weigh_distinct(self, hashes: Hashes) -> tuple[Floats, Ints]:
         """A table of weights, and the row of it that belongs to each hash."""
-        distinct, rows = np.unique(hashes, return_inverse=True)
+        distinct, rows = number_distinct(hashes)
         return self._weigh(distinct), rows

@@ -39,7 +39,7 @@ def dump(model: Saved) -> bytes:
         "cells": len(cells),
     }
     encoded = json.dumps(header, separators=(",", ":")).encode()
-    parts = [
+    parts: list[bytes | memoryview] = [
         _PREFIX.pack(_MAGIC, FORMAT_VERSION, len(encoded)) + encoded,
         cells.keys.astype("<u8", copy=False).data,
         cells.counts.astype("<i4", copy=False).data,

@@ -5,7 +5,7 @@ import numpy as np
 from classifier.arrays import Floats
 from classifier.classic import Multinomial, log_shares
 from classifier.counts import Counts
-from classifier.features import Batch
+from classifier.features import Batch, Features
 from classifier.hashing import WORDS
 from classifier.views import RULED_OUT
 
@@ -15,6 +15,9 @@ class TextbookScorer(Multinomial):
 
     def __init__(self, counts: Counts) -> None:
         super().__init__(counts=counts)
+
+    def score_alone(self, features: Features) -> Floats:
+        return self.score(features.batches[0]).ravel()
 
     def weigh_words(self, batch: Batch) -> Floats:
         weights = self.weigh(self.counts.rows(batch.word_hashes))
@@ -28,7 +31,7 @@ class TextbookScorer(Multinomial):
         texts, words = self.read(batch)
         for text, written in enumerate(np.split(words, texts.searchsorted(range(1, batch.size)))):
             distinct, times = np.unique(written, return_counts=True)
-            left = rows[distinct] - times[:, None] * copies[text]
+            left = np.maximum(rows[distinct] - times[:, None] * copies[text], 0)
             forgotten = np.count_nonzero(rows[distinct].any(axis=1) & ~left.any(axis=1))
             totals = self.counts.totals[WORDS] - len(written) * copies[text]
             vocabulary = self.counts.vocabulary[WORDS] - forgotten + 1

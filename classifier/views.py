@@ -21,11 +21,11 @@ size
     seen more features by chance.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 
-from classifier.arrays import Floats, Ints
+from classifier.arrays import Floats, Ints, Mask
 from classifier.cells import Found
 from classifier.hashing import WHOLE
 
@@ -69,7 +69,7 @@ class Sizes(NamedTuple):
         return np.log(self.balance)
 
 
-def read_cells(found: Found, features: int, sizes: Sizes, places: Ints) -> tuple[Floats, Floats]:
+def read_cells(found: Found, features: int, sizes: Sizes, places: Ints) -> tuple[Floats, Mask]:
     """Read cells through the first four views.
 
     Args:
@@ -79,9 +79,9 @@ def read_cells(found: Found, features: int, sizes: Sizes, places: Ints) -> tuple
         places: (cells,) Where each cell's label is in the flattened arrays of `sizes`.
 
     Returns:
-        (4, cells) Each view's weight, and (features,) 1 for a known feature and 0 for another.
+        (4, cells) Each view's weight, and (features,) which features are known.
     """
-    n = found.count.astype(np.float32)
+    n = found.times.astype(np.float32)
     balanced = n * sizes.balance.take(places)
 
     def sum_by_feature(values: Floats) -> Floats:
@@ -97,13 +97,16 @@ def read_cells(found: Found, features: int, sizes: Sizes, places: Ints) -> tuple
     np.log((total + 1) / (total - n + 1), out=views[1])
     np.sqrt(n * sizes.per_example.take(places), out=views[2])
     np.divide(n, total + 2, out=views[3])
-    return views, np.sign(totals)
+    return views, totals > 0
 
 
-def damp(features: Ints | Floats) -> Floats:
+@overload
+def damp(features: int) -> float: ...
+@overload
+def damp(features: Ints | Floats) -> Floats: ...
+def damp(features: int | Ints | Floats) -> float | Floats:
     """Scale a sum over so many features. They overlap, so twice as many say less than double."""
-    factor: Floats = (features + 1.0) ** -0.5
-    return factor
+    return (features + 1.0) ** -0.5
 
 
 def log_prior(examples: Ints | Floats) -> Floats:

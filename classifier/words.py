@@ -14,8 +14,8 @@ _LETTERS = rf"\w[\w{_MARKS}\u00ad\u200c\u200d]{{0,39}}"
 WORD = re.compile(
     rf"{_LETTERS}(?:[{_APOSTROPHES}]{_LETTERS})?|[^\s\x00-\x1f\x7f\ud800-\udfff{_INVISIBLE}]"
 )
-# What `WORD` matches in lower-case ASCII without apostrophes, at twice the speed.
-_PLAIN_WORD = re.compile(r"[a-z0-9_]{1,40}|[!-~]")
+# What `WORD` matches in lower-case ASCII, at twice the speed.
+_ASCII_WORD = re.compile(r"[a-z0-9_]{1,40}(?:'[a-z0-9_]{1,40})?|[!-~]")
 _OPTIONAL = re.compile(rf"[\s\u0300-\u036f{_APOSTROPHES}{_INVISIBLE}]")
 
 
@@ -28,6 +28,7 @@ def fold(word: str) -> str:
 
 def split_words(text: str) -> list[str]:
     """Return the folded words of a text, one for each match of `WORD`."""
-    if text.isascii() and "'" not in text:
-        return _PLAIN_WORD.findall(text.lower())
-    return list(map(fold, WORD.findall(text)))
+    if not text.isascii():
+        return list(map(fold, WORD.findall(text)))
+    words: list[str] = _ASCII_WORD.findall(text.lower())
+    return [word.replace("'", "") or "'" for word in words] if "'" in text else words
