@@ -7,8 +7,10 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 
 from celery.beat import Service
+from celery.exceptions import SecurityWarning
 from celery.worker import state
 
 from helpdesk.config.celery import app
@@ -25,6 +27,8 @@ SECONDS_BETWEEN_STARTS = 3
 
 
 def run_worker(*, queue: str, with_beat: bool) -> None:
+    # As root, Celery prints advice about an option that this command does not have.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     if with_beat:
         app.loader.import_default_modules()  # Before two threads can race to import them.
         threading.Thread(target=_run_beat, name="beat", daemon=True).start()
@@ -34,7 +38,7 @@ def run_worker(*, queue: str, with_beat: bool) -> None:
 
 def _run_beat() -> None:
     try:
-        Service(app).start()
+        Service(app, scheduler_cls=app.conf.beat_scheduler).start()
     except Exception:
         # A worker without its beat looks alive but sweeps nothing, so it is better restarted.
         logger.exception("Beat has failed")
