@@ -1,14 +1,12 @@
 """Every page needs a sign-in, and a sign-in ends when nobody is at the screen."""
 
-import time
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.contrib import auth
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils import timezone
 
 # Activity is written down at most this often, so that reading a page seldom writes.
 SECONDS_BETWEEN_NOTES = 60
@@ -26,9 +24,9 @@ def extend_active_session(
 
     def middleware(request: HttpRequest) -> HttpResponse:
         session = request.session
-        if session.session_key and not is_background(request) and auth.SESSION_KEY in session:
-            now = time.time()
-            if now - session.setdefault("active_at", now) > SECONDS_BETWEEN_NOTES:
+        if not is_background(request) and auth.SESSION_KEY in session:
+            now = timezone.now().timestamp()
+            if now - session.get("active_at", 0) > SECONDS_BETWEEN_NOTES:
                 session["active_at"] = now
         return get_response(request)
 
@@ -39,11 +37,7 @@ class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(
         self, request: HttpRequest, view_func: Callable[..., Any]
     ) -> HttpResponseRedirect:
-        """A script would follow a redirect and show the sign-in page inside the queue."""
-        if not (is_background(request) or "HX-Request" in request.headers):
-            return super().handle_no_permission(request, view_func)
-        page = urlsplit(request.headers.get("HX-Current-URL", "/"))
-        response = redirect_to_login(page._replace(scheme="", netloc="").geturl())
-        response.status_code = 401
-        response["HX-Redirect"] = response.url
+        response = super().handle_no_permission(request, view_func)
+        if is_background(request):
+            response.status_code = 401  # A script would follow a redirect without noticing.
         return response

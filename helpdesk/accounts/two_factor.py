@@ -1,13 +1,17 @@
 """Six-digit codes from an authenticator app, checked by django-otp."""
 
 from base64 import b32encode
+from datetime import timedelta
 
 import segno
 from django.db import transaction
+from django.utils import timezone
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import SignInRule, User
+
+OFFER_LIFETIME = timedelta(minutes=30)
 
 
 def is_on(user: User) -> bool:
@@ -29,7 +33,8 @@ def offer_key(*, user: User) -> None:
 
 def describe_offered_key(user: User) -> dict[str, str]:
     """The key as a QR code, as a link for an app on the same phone, and as letters to type."""
-    device = TOTPDevice.objects.filter(user=user, confirmed=False).first()
+    fresh = TOTPDevice.objects.filter(created_at__gt=timezone.now() - OFFER_LIFETIME)
+    device = fresh.filter(user=user, confirmed=False).first()
     if device is None:
         return {}
     letters = b32encode(device.bin_key).decode()

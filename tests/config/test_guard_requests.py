@@ -1,0 +1,50 @@
+from unittest import mock
+
+import pytest
+from django.db import OperationalError
+
+from helpdesk.config.celery import app
+from helpdesk.config.schedule import gather_schedule
+
+pytestmark = pytest.mark.django_db
+
+
+def test_health_needs_no_sign_in_and_no_known_host(client):
+    response = client.get("/healthz", headers={"Host": "probe"})
+
+    assert (response.status_code, response.content) == (200, b"ok\n")
+
+
+def test_health_fails_without_detail_when_the_database_does(client):
+    with mock.patch("django.db.models.QuerySet.exists", side_effect=OperationalError("secret")):
+        response = client.get("/healthz")
+
+    assert (response.status_code, response.content) == (503, b"unavailable\n")
+
+
+def test_pages_allow_no_inline_code_and_are_not_cached(client, nurse):
+    client.force_login(nurse)
+
+    headers = client.get("/accounts/").headers
+
+    assert headers["Content-Security-Policy"].startswith("default-src 'self';")
+    assert "unsafe" not in headers["Content-Security-Policy"]
+    assert headers["Cache-Control"] == "no-store"
+
+
+def test_a_body_over_the_limit_is_refused_unread(client, settings):
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
+
+    response = client.post("/api/v1/messages/", "x" * (2**20 + 1), content_type="application/json")
+
+    assert response.status_code == 413
+    assert "1 MB" in response.json()["detail"]
+
+
+def test_every_periodic_task_exists_and_expires_by_its_next_tick():
+    schedule = gather_schedule()
+
+    assert "helpdesk.inbox.tasks.sweep" in schedule
+    for name, entry in schedule.items():
+        assert name in app.tasks
+        assert entry["options"]["expires"] == entry["schedule"]
