@@ -177,12 +177,12 @@ def test_copies_of_a_text_stay_on_one_side_of_a_random_split(divide):
 
 def test_rows_that_are_left_out_are_counted(divide, capsys):
     rows = make_rows(sent_at=forty_a_night)
-    rows[1]["urgency"] = rows[2]["sent_at"] = rows[3]["sent_at"] = ""
+    rows[1]["urgency"] = rows[4]["text"] = rows[2]["sent_at"] = rows[3]["sent_at"] = ""
     rows[5]["urgency"] = " Urgent "
     history = divide(rows)
-    assert len(history.to_learn) + len(history.to_replay) == 117
+    assert len(history.to_learn) + len(history.to_replay) == 116
     notices = capsys.readouterr().out
-    assert "no urgency: 1." in notices
+    assert "no urgency or no message: 2." in notices
     assert "no sent_at: 2." in notices
 
 

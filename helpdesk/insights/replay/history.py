@@ -57,22 +57,24 @@ def _read_messages(
 ) -> list[PastMessage]:
     present = {field: field for field in FIELDS if field in table}
     reader = Reader(table, {"urgency": "urgency", **present, **columns})
-    names, messages = LabelNames(rules), []
+    names, messages, left_out = LabelNames(rules), [], set()
     for entry, split in zip(reader.read_entries(), reader.read_cells("split"), strict=True):
         name = entry.labels[Scheme.values.index(Scheme.URGENCY)]
-        if label := names.find(Scheme.URGENCY, name):
+        if not name or not (entry.text.strip() or entry.sender):
+            left_out.add(entry.row)
+        elif label := names.find(Scheme.URGENCY, name):
             urgency = rules.urgency_bands[label.pk]
             messages.append(
                 PastMessage(entry.text, urgency, entry.sender, entry.sent_at, split.casefold())
             )
-        elif name:
+        else:
             unknown = UnknownLabelError(Scheme.URGENCY, name[:40], rules.urgencies.values())
             reader.problems.append(Problem(entry.row, str(unknown)))
-    refuse_problems(reader.problems)
+    refuse_problems([problem for problem in reader.problems if problem.row not in left_out])
     for notice in reader.notices:
         notify(notice)
-    if unlabelled := len(table) - len(messages):
-        notify(f"Rows left out because they have no urgency: {unlabelled:,}.")
+    if left_out:
+        notify(f"Rows left out because they have no urgency or no message: {len(left_out):,}.")
     return messages
 
 
