@@ -7,6 +7,7 @@ The messages are the starter texts, taken in once and then copied in SQL.
 """
 
 import itertools
+import logging
 import statistics
 import threading
 import time
@@ -23,6 +24,7 @@ from helpdesk.inbox.label_merging import finish_merges
 from helpdesk.inbox.models import Contact, Conversation, Message, Wait
 from helpdesk.triage.label_editing import mark_merged
 from helpdesk.triage.models import Example, Label, Scheme
+from helpdesk.triage.rules import announce_rule_change
 from helpdesk.triage.starter.loading import starter_messages
 from helpdesk.triage.teaching import Lesson, teach
 from helpdesk.triage.upkeep import rebuild
@@ -32,6 +34,7 @@ RUNS = 9
 
 
 def main() -> None:
+    logging.disable(logging.INFO)
     if Contact.objects.exists() and not User.objects.filter(username="benchmark").exists():
         raise SystemExit("This desk is in use. Give NURSEDESK_DATA_DIR an empty folder.")
     admin, is_new = User.objects.get_or_create(username="benchmark", role=Role.ADMIN)
@@ -112,13 +115,19 @@ def time_pages(admin: User) -> None:
         "Merge preview": f"/labels/{ids['baby-health']}/merge/?into={ids['feeding']}",
         "Cost of a miss": "/miss-cost/",
     }
+    client.get("/hours/")  # Imports every page's code.
     for name, url in pages.items():
-        times = []
+        announce_rule_change()  # So the first visit finds nothing remembered.
+        times, cpu_times = [], []
         for _ in range(RUNS):
-            began = time.perf_counter()
+            began, cpu_began = time.perf_counter(), time.process_time()
             assert client.get(url).status_code == 200, url
             times.append(1000 * (time.perf_counter() - began))
-        print(f"{name:16}first {times[0]:4.0f} ms, median {statistics.median(times):4.0f} ms")
+            cpu_times.append(1000 * (time.process_time() - cpu_began))
+        print(
+            f"{name:16}median {statistics.median(times):4.0f} ms,"
+            f" first {times[0]:4.0f} ms (of which this process worked {cpu_times[0]:4.0f} ms)"
+        )
 
 
 def time_merge(admin: User) -> None:

@@ -53,7 +53,7 @@ def preview_retirement(label: Label, rules: Rules) -> Preview:
 def preview_merge(label: Label, into: Label, rules: Rules) -> Preview:
     warnings = _warn_of_lost_duty(label)
     if duty := find_duty(into):
-        warnings.append(f"About “{into}”: {duty} That will cover messages about “{label}” too.")
+        warnings.append(f"Messages about “{label}” will be treated like “{into}”. {duty}")
     return _preview(label, warnings + _warn_of_floor(label, into, rules))
 
 

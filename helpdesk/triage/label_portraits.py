@@ -67,7 +67,7 @@ def find_telling_words(label: Label, assessor: Assessor) -> list[str]:
         uses.update({word.word.casefold() for word in explanation})
 
     # A word used once may be a slip, or somebody's name.
-    shared = [word for word in pushes if uses[word] > 1 and any(map(str.isalpha, word))]
+    shared = [word for word in pushes if uses[word] > 1 and sum(map(str.isalpha, word)) > 1]
     strongest = sorted(shared, key=pushes.__getitem__, reverse=True)[:MOST_WORDS]
     return [word for word in strongest if pushes[word] > 0]
 
