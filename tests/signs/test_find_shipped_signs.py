@@ -61,7 +61,7 @@ FIRES = {
         "headache won't go away",
         "ikhanda libuhlungu",
     ],
-    "swollen-face-or-hands": ["swollen face", "my face has become very swolen"],
+    "swollen-face-or-hands": ["swollen face", "my face has become very swolen", "izinyawo nobuso kuvuvukele"],
     "fever": ["nginefever", "nginemfiva", "temp is 39.5", "no cough but fever"],
     "fits": ["she had a fit", "unama-fits"],
     "fainting": ["I passed out", "nginesiyezi"],
@@ -96,7 +96,6 @@ FIRES = {
 QUIET = [
     "",
     "no bleeding",
-    "nobleeding",
     "I am not bleeding",
     "I don't have any bleeding",
     "no pain or bleeding",

@@ -37,4 +37,4 @@ NGUNI_PREFIXES = frozenset(
     subject + link
     for subject in ("", *_grammar["nguni_subjects"])
     for link in ("", *_grammar["nguni_links"])
-) - {"", *DENIALS}
+) - {""}

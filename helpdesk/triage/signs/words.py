@@ -34,7 +34,9 @@ class Word(NamedTuple):
 def fold(word: str) -> str:
     """Drop case, accents and apostrophes, and cut "bleeeeding" down to "bleeding"."""
     if not (word.isascii() and word.isalnum()):
-        word = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word)))
+        # Loose accents go first: normalising sorts them, in quadratic time.
+        letters = "".join(filter(str.isalnum, word))
+        word = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", letters)))
     return _STRETCHED.sub(r"\1\1", word.casefold())
 
 
