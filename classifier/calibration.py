@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from classifier.arrays import Ints
-from classifier.blend import Blend
+from classifier.arrays import Floats, Ints, softmax
+from classifier.blend import LEAST_SHARPNESS, MOST_SHARPNESS, Blend
 from classifier.counts import Counts
 from classifier.held_out import make_small_batches, read_held_out
 from classifier.regression import fit_softmax
@@ -12,7 +12,9 @@ from classifier.views import DEFAULT_WEIGHTS, log_prior
 # A few dozen numbers are settled long before these limits, which bound time and memory.
 MAX_EXAMPLES = 10_000
 MAX_SCORES = 500_000
+# How hard the fit is held to the defaults. It matters for the first few hundred examples.
 STIFFNESS = 2.0
+SHARPNESS_STIFFNESS = 20.0
 
 
 def fit_blend(counts: Counts, texts: list[str], truth: Ints, weights: Ints) -> Blend:
@@ -20,10 +22,8 @@ def fit_blend(counts: Counts, texts: list[str], truth: Ints, weights: Ints) -> B
     labels = len(counts.labels)
     if labels < 2 or not texts:
         return Blend()
-    limit = min(MAX_EXAMPLES, MAX_SCORES // labels)
-    if len(texts) > limit:
-        sample = np.random.default_rng(0).choice(len(texts), limit, replace=False)
-        texts, truth, weights = [texts[i] for i in sample], truth[sample], weights[sample]
+    sample = pick_sample(len(texts), labels)
+    texts, truth, weights = [texts[i] for i in sample], truth[sample], weights[sample]
 
     views = np.empty((len(DEFAULT_WEIGHTS), len(texts), labels), np.float32)
     examples = np.empty((len(texts), labels))
@@ -34,13 +34,38 @@ def fit_blend(counts: Counts, texts: list[str], truth: Ints, weights: Ints) -> B
         start += batch.size
 
     # A label's only text cannot be predicted without itself, so it has nothing to teach here.
-    can_be_right = examples[np.arange(len(texts)), truth] > 0
+    votes = np.where(examples[np.arange(len(texts)), truth] > 0, weights, 0.0)
+    priors = log_prior(counts.examples * (examples > 0))
     fitted, biases = fit_softmax(
-        views,
-        truth,
-        np.where(can_be_right, weights, 0.0),
-        offsets=log_prior(counts.examples * (examples > 0)),
-        start=np.array(DEFAULT_WEIGHTS),
-        stiffness=STIFFNESS,
+        views, truth, votes, offsets=priors, start=np.array(DEFAULT_WEIGHTS), stiffness=STIFFNESS
     )
-    return Blend(tuple(fitted.tolist()), tuple(zip(counts.labels, biases.tolist(), strict=True)))
+    scores = np.tensordot(fitted.astype(np.float32), views, 1) + priors + biases
+    return Blend(
+        tuple(fitted.tolist()),
+        tuple(zip(counts.labels, biases.tolist(), strict=True)),
+        _fit_sharpness(scores, truth, votes),
+    )
+
+
+def pick_sample(examples: int, labels: int) -> Ints:
+    """The positions of the examples to fit on: all of them, or the same random few each time."""
+    limit = min(MAX_EXAMPLES, MAX_SCORES // labels)
+    if examples <= limit:
+        return np.arange(examples)
+    return np.random.default_rng(0).choice(examples, limit, replace=False)
+
+
+def _fit_sharpness(scores: Floats, truth: Ints, votes: Floats) -> tuple[float, float]:
+    confidence = softmax(scores).max(axis=1, keepdims=True)
+    gaps = np.maximum(scores - scores.max(axis=1, keepdims=True), -100)
+    fitted, _ = fit_softmax(
+        np.stack([gaps * (1 - confidence), gaps * confidence]),
+        truth,
+        votes,
+        offsets=np.zeros_like(gaps),
+        start=np.ones(2),
+        stiffness=SHARPNESS_STIFFNESS,
+        bias_stiffness=1e12,
+    )
+    guess, certainty = fitted.clip(LEAST_SHARPNESS, MOST_SHARPNESS).tolist()
+    return guess, certainty

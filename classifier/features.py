@@ -34,7 +34,7 @@ from classifier.hashing import (
 from classifier.words import split_words
 
 # Raise this when any text's hashes change. Saved models are then refused, and rebuilt.
-FEATURES_VERSION = 2
+FEATURES_VERSION = 3
 
 BATCH_CHARACTERS = 250_000
 # Word 0 of every batch stands between texts. No text holds it: control characters are dropped.

@@ -143,9 +143,8 @@ class TextClassifier:
 
     def explain(self, text: str) -> Explanation:
         """Share a text's scores out among its words."""
-        scorer = self._scorer
-        weights = scorer.weigh_words(Batch(list_texts([text])))
-        return Explanation.build(text, self._counts.labels, weights, scorer.baseline)
+        weights, baseline = self._scorer.explain(Batch(list_texts([text])))
+        return Explanation.build(text, self._counts.labels, weights, baseline)
 
     def familiarity(self, texts: Texts) -> Floats:
         """(texts,) How much of each text's spelling was seen in training, from 0 to 1."""

@@ -13,6 +13,7 @@ def fit_softmax(
     offsets: Floats,
     start: Floats,
     stiffness: float = 1.0,
+    bias_stiffness: float = 1.0,
 ) -> tuple[Floats, Floats]:
     """Find the view weights and label biases under which the true labels are likeliest.
 
@@ -26,11 +27,12 @@ def fit_softmax(
         offsets: (examples, labels) Log scores that are added as they are.
         start: (views,) The weights to believe in the absence of data.
         stiffness: How hard the penalty pulls on each view's weight.
+        bias_stiffness: How hard it pulls on each bias.
     """
     size, examples, labels = views.shape
     flat = views.reshape(size, -1)
     home = np.concatenate([start, np.zeros(labels)])
-    pull = np.concatenate([np.full(size, stiffness), np.ones(labels)])
+    pull = np.concatenate([np.full(size, stiffness), np.full(labels, bias_stiffness)])
     right = (np.arange(examples), truth)
 
     def assess(point: Floats) -> tuple[float, Floats]:

@@ -1,8 +1,10 @@
 """Score texts with the blended views."""
 
+from math import exp
+
 import numpy as np
 
-from classifier.arrays import Floats, Hashes, Ints, sum_rows
+from classifier.arrays import Floats, Hashes, Ints, softmax, sum_rows
 from classifier.blend import Blend
 from classifier.counting import sight_every_family
 from classifier.counts import Counts
@@ -24,6 +26,7 @@ class BlendedScorer:
 
     def __init__(self, counts: Counts, blend: Blend) -> None:
         self._counts = counts
+        self._blend = blend
         self._sizes = Sizes.measure(counts.totals)
         self._weights = np.array(blend.weights, np.float32).reshape(-1, len(VIEWS))
         self._cell_weights = np.ascontiguousarray(self._weights[:, :-1])
@@ -33,7 +36,7 @@ class BlendedScorer:
         self._biases = blend.biases_of(counts.labels)
         self._folded: FoldedWeights | None = None
         self._until_folding = price_folding(counts)
-        self.baseline = log_prior(counts.examples) + self._biases
+        self._baseline = log_prior(counts.examples) + self._biases
 
     def score(self, batch: Batch) -> Floats:
         """(texts, labels) Log scores. Fragments add up to words, and words and pairs to texts."""
@@ -48,7 +51,7 @@ class BlendedScorer:
         sums += sum_rows(*self._weigh_distinct(pairs), pair_counts) * damp(pair_counts)[:, None]
         by_word = sum_rows(*self._weigh_distinct(batch.fragment_hashes), batch.fragment_lengths)
         sums += sum_rows(by_word, words, word_counts) * damp(fragment_counts)[:, None]
-        return sums + self.baseline
+        return self._sharpen(sums + self._baseline)
 
     def score_alone(self, features: Features) -> Floats:
         """(labels,) The log scores of a single text."""
@@ -58,15 +61,32 @@ class BlendedScorer:
             self._folded = FoldedWeights(self._counts, self._weigh)
         weights = self._weigh(hashes) if self._folded is None else self._folded.look_up(hashes)
         factors = np.array([damp(length) for length in lengths], np.float32).repeat(lengths)
-        scores: Floats = factors.dot(weights) + self.baseline
-        return scores
+        scores: Floats = factors.dot(weights) + self._baseline
+        return scores * self._sharpness_of(scores)
 
     def score_held_out(self, batch: Batch) -> Floats:
         """(texts, labels) The scores that each text would get had no copy of it been learned."""
         views, examples = read_held_out(self._counts, batch)
-        return np.tensordot(self._weights.ravel(), views, 1) + log_prior(examples) + self._biases
+        sums = np.tensordot(self._weights.ravel(), views, 1)
+        return self._sharpen(sums + log_prior(examples) + self._biases)
 
-    def weigh_words(self, batch: Batch) -> Floats:
+    def explain(self, batch: Batch) -> tuple[Floats, Floats]:
+        """The parts of the only text's scores: (written words, labels), and (labels,) the rest."""
+        weights = self._weigh_words(batch)
+        sharpness = self._sharpness_of(weights.sum(axis=0) + self._baseline)
+        return weights * sharpness, self._baseline * sharpness
+
+    def _sharpen(self, scores: Floats) -> Floats:
+        confidence = softmax(scores).max(axis=1, keepdims=True, initial=0)
+        return scores * self._blend.sharpness_at(confidence)
+
+    def _sharpness_of(self, scores: Floats) -> float:
+        """The factor that `_sharpen` applies, without the cost of arrays for a single text."""
+        listed = scores.tolist()
+        best = max(listed, default=0.0)
+        return self._blend.sharpness_at(1 / (sum([exp(score - best) for score in listed]) or 1))
+
+    def _weigh_words(self, batch: Batch) -> Floats:
         """(written words, labels) Each word's part in the score of a batch's only text.
 
         A word takes its own weight, its fragments', and half of each pair that it is in (all of a
@@ -74,7 +94,7 @@ class BlendedScorer:
         """
         words = batch.sequence[1:-1]
         if not len(words):
-            return np.zeros((0, len(self.baseline)))
+            return np.zeros((0, len(self._baseline)))
         fragments = self._weigh(batch.fragment_hashes)
         by_word = np.add.reduceat(fragments, batch.fragment_starts, dtype=np.float64)
         by_word *= damp(batch.fragment_lengths[1:].sum())
@@ -92,7 +112,7 @@ class BlendedScorer:
     def _weigh(self, hashes: Hashes) -> Floats:
         """(hashes, labels) The blended weight of each feature. An unknown one weighs nothing."""
         found = self._counts.table.find(hashes)
-        families, labels = families_of(hashes), len(self.baseline)
+        families, labels = families_of(hashes), len(self._baseline)
         family = families.take(found.feature)
         views, known = read_cells(found, len(hashes), self._sizes, family * labels + found.column)
         blended = (self._cell_weights @ views).take(family * len(family) + np.arange(len(family)))

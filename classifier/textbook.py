@@ -19,10 +19,10 @@ class TextbookScorer(Multinomial):
     def score_alone(self, features: Features) -> Floats:
         return self.score(features.batches[0]).ravel()
 
-    def weigh_words(self, batch: Batch) -> Floats:
+    def explain(self, batch: Batch) -> tuple[Floats, Floats]:
         weights = self.weigh(self.counts.rows(batch.word_hashes))
         weights[batch.is_symbol()] = 0
-        return weights[batch.written_words().items]
+        return weights[batch.written_words().items], self.baseline
 
     def score_held_out(self, batch: Batch) -> Floats:
         rows, copies = self.counts.rows(batch.word_hashes), self.counts.rows(batch.fingerprints())

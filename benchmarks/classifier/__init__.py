@@ -1,0 +1,1 @@
+"""Accuracy, speed and memory of the classifier, beside scikit-learn, fastText and river."""

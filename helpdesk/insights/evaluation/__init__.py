@@ -1,0 +1,1 @@
+"""The `evaluate` command's reading of a file and drawing of a report."""
