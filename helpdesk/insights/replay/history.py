@@ -1,12 +1,11 @@
 """A labelled file, divided into the messages to learn from and the messages to replay."""
 
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from classifier.words import split_words
+from classifier.evaluation.cases import TEST_SHARE, Case, split_cases
 from helpdesk.inbox.files.columns import Columns
 from helpdesk.inbox.files.entries import Problem, Reader, refuse_problems
 from helpdesk.inbox.files.label_names import LabelNames
@@ -17,7 +16,6 @@ from helpdesk.triage.rules import Rules, UnknownLabelError
 
 FIELDS = ("text", "urgency", "sender", "sent_at", "split")
 FEWEST_MESSAGES = 10
-REPLAYED_SHARE = 0.25
 
 Notify = Callable[[str], None]
 Division = Literal["split", "time", "chance"]
@@ -86,13 +84,15 @@ def _divide(messages: list[PastMessage], seed: int, notify: Notify) -> History:
         rest = [each for each in messages if each.split != "train"]
         return History(to_learn, _put_in_time_order(rest, notify) or rest, "split")
     if timed := _put_in_time_order(messages, notify):
-        cut = round(len(timed) * (1 - REPLAYED_SHARE))
+        cut = round(len(timed) * (1 - TEST_SHARE))
         return History(timed[:cut], timed[cut:], "time")
-    sides: tuple[list[PastMessage], list[PastMessage]] = [], []
-    for each in messages:
-        draw = random.Random(f"{seed} {split_words(each.text)}").random()
-        sides[draw < REPLAYED_SHARE].append(each)
-    return History(*sides, "chance")
+    cases, _ = split_cases([Case(each.text, each.urgency.slug) for each in messages], seed=seed)
+    learned = {case.text for case in cases}
+    return History(
+        [each for each in messages if each.text in learned],
+        [each for each in messages if each.text not in learned],
+        "chance",
+    )
 
 
 def _put_in_time_order(messages: list[PastMessage], notify: Notify) -> list[PastMessage]:
