@@ -98,7 +98,7 @@ class Delivery:
         return self._store()
 
     def _clean(self, item: Incoming) -> Arrival:
-        address = clean_sender(item.sender)[:255]
+        address = self._address(item)
         message = Message(
             channel_id=self.channel_id,
             posted_by_id=self.poster_id,
@@ -115,6 +115,9 @@ class Delivery:
             is_waiting=not self.as_history,
         )
         return Arrival(address, clean_text(item.name).strip()[:150], message)
+
+    def _address(self, item: Incoming) -> str:
+        return clean_sender(item.sender)[:255]
 
     def _fingerprint(self, address: str, item: Incoming) -> UUID | None:
         key = item.external_id or item.repeat_key
@@ -148,6 +151,9 @@ class Delivery:
                 changed_contacts.append(conversation.contact)
 
         update_all(changed_contacts, CONTACT_FIELDS)
+        for conversation, messages in threads.values():
+            if self.as_history and not conversation.pk:  # Or it would head the closed list.
+                conversation.last_activity_at = max(message.written_at for message in messages)
         _start_conversations([each for each, _ in threads.values() if not each.pk])
         for conversation, messages in threads.values():
             for message in messages:

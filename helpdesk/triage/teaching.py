@@ -3,9 +3,21 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from django.db import connection
 from django.utils import timezone
 
 from helpdesk.triage.models import Example, TriageState
+from helpdesk.triage.models.examples import DESK_WEIGHT
+
+# Written out because `bulk_create` took a fifth of an import's time to build the same statement.
+UPSERT = """
+    INSERT INTO triage_example
+        (source_id, scheme, label_id, text, language, taught_by_id, weight, taught_at, is_withheld)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE)
+    ON CONFLICT (source_id, scheme) DO UPDATE SET
+        label_id = excluded.label_id, is_withheld = FALSE,
+        taught_by_id = excluded.taught_by_id, taught_at = excluded.taught_at
+"""
 
 
 class Lesson(NamedTuple):
@@ -21,25 +33,10 @@ class Lesson(NamedTuple):
 
 def teach(lessons: Iterable[Lesson]) -> None:
     """Call inside the transaction that records the decisions. Empty text is never learned."""
-    now = timezone.now()
-    Example.objects.bulk_create(
-        [
-            Example(
-                source_id=lesson.source_id,
-                scheme=lesson.scheme,
-                label_id=lesson.label_id,
-                text=lesson.text,
-                language=lesson.language,
-                taught_by_id=lesson.teacher_id,
-                taught_at=now,
-            )
-            for lesson in lessons
-            if lesson.text.strip()
-        ],
-        update_conflicts=True,
-        unique_fields=("source_id", "scheme"),
-        update_fields=("label", "is_withheld", "taught_by", "taught_at"),
-    )
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    if rows := [(*lesson, DESK_WEIGHT, now) for lesson in lessons if lesson.text.strip()]:
+        with connection.cursor() as cursor:
+            cursor.executemany(UPSERT, rows)
 
 
 def forget(source_ids: Collection[int]) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import F
 
-from helpdesk.inbox.bulk import insert_all, update_all
+from helpdesk.inbox.bulk import update_all
 from helpdesk.inbox.decisions import DECIDED_FIELDS, apply_decision
 from helpdesk.inbox.files.entries import Entry
 from helpdesk.inbox.files.label_names import LabelNames
@@ -19,7 +20,6 @@ from helpdesk.triage.teaching import teach
 
 BATCH_ROWS = 1_000
 BATCH_CHARACTERS = 500_000
-SCHEMES = Scheme.values
 TOPIC_FLAGS = {"abuse": "may_be_unsafe", "baby-loss": "has_lost_baby"}
 
 
@@ -38,6 +38,9 @@ def split_into_batches(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
 
 
 class FileDelivery(Delivery):
+    def _address(self, item: Incoming) -> str:
+        return item.sender  # Cleaned when the file was read.
+
     def _fingerprint(self, address: str, item: Incoming) -> UUID:
         """A file's ids are not to be trusted as a provider's are: see `repeats`."""
         return UUID(item.repeat_key)
@@ -52,7 +55,8 @@ class Batch:
         self.delivery = FileDelivery(list(map(_as_incoming, new)), as_history=as_history)
         self.assessor = self.delivery.assessor
         self.names = LabelNames(self.assessor.rules)
-        self.decisions = list(map(self._decide, new))
+        self._decided: dict[tuple[str, ...], list[Decision]] = {}
+        self.decisions = [self._decide(entry.labels) for entry in new]
         for arrival, assessment, decisions in zip(
             self.delivery.arrivals, self.delivery.assessments, self.decisions, strict=True
         ):
@@ -61,7 +65,7 @@ class Batch:
             score_message(arrival.message, assessment, self.assessor.rules)
 
         repeats = {entry.stored_id: entry for entry in entries if entry.stored_id}
-        self.late_decisions = {pk: self._decide(entry) for pk, entry in repeats.items()}
+        self.late_decisions = {pk: self._decide(entry.labels) for pk, entry in repeats.items()}
         self.undecided = self._find_undecided()
         self.assessments = self.assessor.assess([message.text for message in self.undecided])
 
@@ -70,25 +74,30 @@ class Batch:
         received = zip(self.delivery.store(), self.decisions, strict=True)
         added = [(message, decisions) for (message, is_new), decisions in received if is_new]
         labelled = [(m, d) for m, decisions in added for d in decisions] + self._label_repeats()
-        for message, decision in labelled:
-            decision.message_id = message.pk
-        insert_all([decision for _, decision in labelled])
+        self._record(labelled)
         teach([apply_decision(message, decision) for message, decision in labelled])
         self._raise_flags(labelled)
         return Stored(len(added), len(labelled))
 
-    def _decide(self, entry: Entry) -> list[Decision]:
-        return [
-            Decision(
-                scheme=scheme,
-                label_id=label.pk,
-                kind=Decision.Kind.IMPORTED,
-                made_by_id=self.admin_id,
-                made_at=self.delivery.now,
+    def _decide(self, names: tuple[str, ...]) -> list[Decision]:
+        """Rows with the same labels share these, which is why they belong to no message."""
+        if names not in self._decided:
+            self._decided[names] = [
+                Decision(scheme=scheme, label_id=label.pk, made_by_id=self.admin_id)
+                for scheme, name in zip(Scheme.values, names, strict=True)
+                if name and (label := self.names.find(scheme, name))
+            ]
+        return self._decided[names]
+
+    def _record(self, labelled: Sequence[tuple[Message, Decision]]) -> None:
+        now = connection.ops.adapt_datetimefield_value(self.delivery.now)
+        shared = (Decision.Kind.IMPORTED.value, self.admin_id, now)
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                "INSERT INTO inbox_decision (message_id, scheme, label_id, kind, made_by_id, "
+                "made_at) VALUES (%s, %s, %s, %s, %s, %s)",
+                [(message.pk, each.scheme, each.label_id, *shared) for message, each in labelled],
             )
-            for scheme, name in zip(SCHEMES, entry.labels, strict=True)
-            if name and (label := self.names.find(scheme, name))
-        ]
 
     def _find_undecided(self) -> list[Message]:
         """A file may label a message that is already here, but never overrules anyone."""

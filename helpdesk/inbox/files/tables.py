@@ -103,7 +103,7 @@ def _tabulate(
     needed = next((index + 1 for index, name in enumerate(names) if name in known), 0)
 
     numbers: list[int] = []
-    grid = []
+    grid, short = [], []
     for row in body:
         if len(row.cells) < needed or (len(row.cells) > width and row.width > width):
             raise TableError(
@@ -116,6 +116,12 @@ def _tabulate(
             raise TableError(f"The file has more than the limit of {MOST_ROWS:,} rows. Split it.")
         numbers.append(row.number)
         grid.append(row.cells + [""] * (width - len(row.cells)))
+        if len(row.cells) < width:
+            short.append(row.number)
+    if short:
+        notices.append(
+            f"Rows with fewer cells than the header: {len(short):,}, from row {short[0]}."
+        )
 
     columns: dict[str, Sequence[str]] = {}
     for index, name in enumerate(names):

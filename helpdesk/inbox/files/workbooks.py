@@ -36,7 +36,8 @@ def read_workbook_rows(data: bytes, known: Collection[str]) -> tuple[Iterator[Ro
             for sheet in workbook.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
-        filled = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        filled = [sheet for sheet in sheets if sheet.height]
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
         raise TableError(DAMAGED) from None
     if not filled:

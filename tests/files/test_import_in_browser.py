@@ -1,0 +1,25 @@
+from playwright.sync_api import expect
+
+from tests.support.accessibility import assert_accessible
+
+
+def test_an_admin_imports_through_a_real_worker_and_exports(running_desk, page, save):
+    running_desk.sign_in(page, "lead", role="admin")
+    page.goto(f"{running_desk.url}/files/")
+    assert_accessible(page)
+    page.get_by_label("File", exact=True).set_input_files(
+        save("Message;Topic\nno taxi;Transport\n")
+    )
+    page.get_by_label("Messages that still need an answer").check()
+    page.get_by_role("button", name="Preview file").click()
+
+    page.get_by_label("Create these labels").check()
+    assert_accessible(page)
+    page.get_by_role("button", name="Import 1 message into the queue").click()
+    page.get_by_role("link", name="Open the queue").click()
+    expect(page.get_by_text("no taxi").first).to_be_visible()
+
+    page.goto(f"{running_desk.url}/files/")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert '"no taxi"' in download.value.path().read_text()
