@@ -16,7 +16,7 @@ from helpdesk.inbox.queue import waiting
 PLACES = ("Soweto", "Umlazi", "Khayelitsha", "Mamelodi", "Polokwane", "Mthatha", "Thohoyandou")
 FIRST_QUEUE = 36
 LONGEST_QUEUE = 80
-MINUTES_WAITED = {"emergency": 9, "urgent": 70, "routine": 400}
+MINUTES_WAITED = {"emergency": 6, "urgent": 12, "routine": 55}
 
 
 @cache

@@ -101,8 +101,9 @@ def _present(row: Conversation, message: Message, nurse: User, rules: Rules, url
         details.insert(0, rules.labels[message.shown_topic_id].name)
     if row.waiting_count > 1:
         details.append(f"{row.waiting_count} messages")
+    is_late = is_overdue(row, rules, now)
     if row.waiting_since:
-        when = f"Waiting {duration(now - row.waiting_since)}"
+        when = f"{'Overdue: waited' if is_late else 'Waiting'} {duration(now - row.waiting_since)}"
     else:
         when = f"Closed {duration(now - row.last_activity_at)} ago"
     return Row(
@@ -114,7 +115,7 @@ def _present(row: Conversation, message: Message, nurse: User, rules: Rules, url
         text=excerpt(text, sign_spans(text, rules) if signs else (), EXCERPT),
         language=message.language,
         when=when,
-        is_overdue=is_overdue(row, rules, now),
+        is_overdue=is_late,
         signs=", ".join(sign.name for sign in rules.named_signs(signs)),
         details=" · ".join(details),
         states=_states(row, message, nurse),

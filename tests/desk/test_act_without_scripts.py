@@ -1,0 +1,110 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from helpdesk.inbox.models import Contact, Conversation, Desk, Draft, Note, Reply, SavedAnswer
+from helpdesk.inbox.queue import waiting
+from tests.desk_fixtures import THANKS, URGENT
+
+
+@pytest.fixture
+def message(desk, receive, client, nurse):
+    client.force_login(nurse)
+    return receive(URGENT, "her")
+
+
+@pytest.fixture
+def act(client, message):
+    def post(name, **data):
+        url = f"/conversations/{message.conversation_id}/do/{name}/?band=urgent"
+        return client.post(url, data, follow=True)
+
+    return post
+
+
+def test_relabelling_keeps_the_filters_and_offers_undo(act, message):
+    page = act("relabel", message_id=message.pk, urgency="routine")
+    assert page.redirect_chain[-1][0].endswith("/?band=urgent")
+    assert "Confirmed by Nurse One" in page.text
+    page = act("undo", decision_id=page.context["pane"].undoable.pk)
+    assert page.context["pane"].to_confirm == {"urgency": "urgent", "topic": "pregnancy"}
+
+
+def test_needs_a_look_has_nothing_to_confirm(client, message, receive, act):
+    page = client.get(receive("", kind="voice").conversation.get_absolute_url())
+    assert page.context["pane"].to_confirm == {}
+    assert 'name="needs_choice"' in page.text
+    assert "Choose an urgency" in act("close", seen=message.pk, needs_choice="true").text
+
+
+def test_a_refused_reply_says_why_and_keeps_the_draft(act, message, receive):
+    receive("one more thing", "her")
+    page = act("reply", text="Come\r\nin", seen=message.pk, seen_reply=0, key="k")
+    assert page.status_code == 409
+    assert "She has written again" in page.context["failed"].non_field_errors()[0]
+    assert "<title>Error: " in page.text
+    assert page.context["pane"].draft == "Come\nin"
+    assert not Reply.objects.exists()
+
+
+def test_an_empty_reply_is_explained(act, message):
+    page = act("reply", text=" ", seen=message.pk, seen_reply=0, key="k")
+    assert page.status_code == 400
+    assert page.text.count("Enter a reply before you send") == 2
+
+
+def test_a_draft_belongs_to_one_nurse_and_one_conversation(client, message, receive, other_nurse):
+    url = message.conversation.get_absolute_url()
+    assert "1 SMS part" in client.post(f"{url}draft/", {"text": "Unsent words"}).text
+    assert "Unsent words" in client.get(url).text
+    assert "Unsent words" not in client.get(receive().conversation.get_absolute_url()).text
+    client.force_login(other_nurse)
+    assert "Unsent words" not in client.get(url).text
+    assert Draft.objects.count() == 1
+
+
+def test_a_link_inserts_a_saved_answer(client, message):
+    answer = SavedAnswer.objects.get(title="A nurse will phone you")
+    page = client.get(message.conversation.get_absolute_url(), {"answer": answer.pk})
+    assert page.context["pane"].draft == answer.text
+
+
+def test_her_details_are_editable_and_keep_time(act):
+    page = act("details", language="zu", place="Umlazi", weeks_pregnant=20)
+    assert Contact.objects.get().due_on == timezone.localdate() + timedelta(weeks=20)
+    assert "20 weeks pregnant" in page.text
+    born_on = timezone.localdate() - timedelta(days=22)
+    assert "Baby is 3 weeks old" in act("details", weeks_pregnant=20, baby_born_on=born_on).text
+
+
+def test_a_call_is_logged_in_the_thread(act):
+    assert "Phone call: spoke to her" in act("note", text="She is fine", kind="reached").text
+    assert Note.objects.get().reached_her
+
+
+def test_a_mistake_keeps_what_was_typed(act, message):
+    page = act("snooze", seen=message.pk, until="2020-01-01T08:00", reason="Lab results")
+    assert "still to come" in page.text
+    assert 'value="Lab results"' in page.text
+
+
+def test_handover_lists_what_the_next_shift_needs(client, act, message):
+    act("snooze", seen=message.pk, until="2999-01-01T08:00", reason="Lab results")
+    totals = {each.title: each.total for each in client.get("/handover/").context["sections"]}
+    assert totals == dict.fromkeys(totals, 0) | {"Snoozed": 1}
+
+
+def test_thank_yous_close_together(client, message, receive):
+    thanks = receive(THANKS)
+    assert THANKS in client.get("/acknowledgements/").text
+    ticked = [f"{each.conversation_id}:{each.pk}" for each in (thanks, message)]
+    assert "1 stayed" in client.post("/acknowledgements/", {"close": ticked}, follow=True).text
+    assert list(waiting()) == [Conversation(pk=message.conversation_id)]
+
+
+def test_an_admin_sets_opening_hours(desk, client, admin):
+    client.force_login(admin)
+    hours = {"open_days": [5], "opens_at": "09:00", "closes_at": "13:00"}
+    client.post("/hours/", hours | {"out_of_hours_notice": "Closed"})
+    assert (Desk.load().open_days, Desk.load().out_of_hours_notice) == ([5], "Closed")
