@@ -69,7 +69,7 @@ class NewPasswordForm(auth_forms.SetPasswordForm):  # type: ignore[type-arg]
         self.fields["new_password2"].label = "New password again"
 
     def save(self, commit: bool = True) -> User:
-        user = super().save(commit)
+        user: User = super().save(commit)
         audit.record(actor=user, action="change password", target=user, detail=user.username)
         return user
 

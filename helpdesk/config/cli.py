@@ -54,6 +54,9 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except DatabaseError as error:
         sys.exit(f"Error: the database (DATABASE_URL, or the data folder) failed: {error}")
+    except locks.SteppedAside:
+        with locks.hold(locks.RESTORING):
+            os.execv(sys.executable, sys.orig_argv)
     except KeyboardInterrupt:
         sys.exit(130)
 
@@ -75,7 +78,7 @@ def _needs_data(arguments: list[str]) -> bool:
         return False
     name = arguments[0]
     if name == "migrate":  # With an app's name or a question, it is Django's own tool.
-        return set(arguments[1:]) <= {"--noinput", "--no-input", "-v", "-v0", "0"}
+        return set(arguments[1:]) <= {"--noinput", "--no-input"}
     return name in DJANGO_COMMANDS_ON_DATA or (
         _is_our_own(name) and name not in OWN_COMMANDS_WITHOUT_DATA
     )

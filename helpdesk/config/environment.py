@@ -75,10 +75,6 @@ def idle_minutes(text: str) -> int:
     return int(text)
 
 
-def comma_separated(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
 def long_secret(text: str) -> str:
     _require(len(text) >= 50 and len(set(text)) >= 5)
     return text

@@ -14,6 +14,10 @@ IN_USE = "in-use"
 RESTORING = "restoring"
 
 
+class SteppedAside(Exception):
+    """This command has stopped for a restore, and wants to be run again after it."""
+
+
 @contextmanager
 def hold(name: str, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
     """Hold a lock. Without `wait`, raises BlockingIOError if another process has it."""

@@ -8,6 +8,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from helpdesk.config import locks
 from helpdesk.inbox.installation import install_defaults
+from helpdesk.inbox.models import Desk
 
 POSTGRES_LOCK_ID = int.from_bytes(b"nurse")
 
@@ -19,15 +20,16 @@ def prepare_database(*, upgrade: bool = False) -> None:
     hosts, so it is upgraded only with `upgrade`.
     """
     with locks.hold(locks.PREPARING):
-        if not _is_behind():
+        if not _is_behind() and Desk.objects.exists():
             return
-        # One transaction, so a kill leaves no half-made desk and "migrated" means "ready".
+        # One transaction, so a kill leaves no half-made desk.
         with connection.constraint_checks_disabled(), transaction.atomic():
             if connection.vendor == "postgresql":
                 with connection.cursor() as cursor:
                     cursor.execute("SELECT pg_advisory_xact_lock(%s)", [POSTGRES_LOCK_ID])
             if _is_behind():  # Another host may have finished while this one waited.
-                _bring_up_to_date(may_upgrade=upgrade or connection.vendor == "sqlite")
+                _migrate(may_upgrade=upgrade or connection.vendor == "sqlite")
+            install_defaults()
 
 
 def _is_behind() -> bool:
@@ -35,10 +37,9 @@ def _is_behind() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def _bring_up_to_date(*, may_upgrade: bool) -> None:
+def _migrate(*, may_upgrade: bool) -> None:
     is_new = not MigrationExecutor(connection).loader.applied_migrations
     if not (is_new or may_upgrade):
         raise CommandError("The database is from an older version. Run: nursedesk migrate")
     print("Preparing a new desk..." if is_new else "Upgrading the database...", file=sys.stderr)
     call_command("migrate", verbosity=0, interactive=False)
-    install_defaults()

@@ -2,22 +2,22 @@
 
 import ipaddress
 import logging
-import os
 import signal
 import socket
-import sys
 import threading
 import time
 from collections.abc import Callable
 
-import waitress
 from django.conf import settings
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
+from django.utils import timezone
+from waitress.server import create_server
 
 from helpdesk.config import locks
 from helpdesk.config.workers import ChildWorker
+from helpdesk.inbox.models import Desk
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def find_address(listener: socket.socket) -> str:
 
 def serve_until_stopped(*, listener: socket.socket, announce: Callable[[], None]) -> None:
     _admit_other_machines(listener)
-    server = waitress.create_server(
+    server = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=8,
@@ -56,6 +56,7 @@ def serve_until_stopped(*, listener: socket.socket, announce: Callable[[], None]
     stop = threading.Event()
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signal_number, lambda *_: stop.set())
+    Desk.change(worker_seen_at=timezone.now())  # A worker that is starting is not yet "down".
     workers = [ChildWorker("learning", "--beat"), ChildWorker("outside")]
     try:
         threading.Thread(target=server.run, name="web", daemon=True).start()
@@ -71,7 +72,7 @@ def serve_until_stopped(*, listener: socket.socket, announce: Callable[[], None]
             worker.stop()
     if not stop.is_set():
         logger.info("A backup is being restored. Starting again when it is in place.")
-        os.execv(sys.executable, sys.orig_argv)
+        raise locks.SteppedAside
 
 
 def _admit_other_machines(listener: socket.socket) -> None:

@@ -70,11 +70,12 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "helpdesk.config.middleware.answer_health_check",
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "django.middleware.http.ConditionalGetMiddleware",  # Gzip weakens the static files' ETags.
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "helpdesk.config.middleware.log_request",
     "helpdesk.config.middleware.add_browser_rules",
     "helpdesk.config.middleware.refuse_large_body",
-    "django.middleware.gzip.GZipMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -145,7 +146,7 @@ if REDIS_URL:
         "socket_timeout": 2,
     }
 else:
-    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "helpdesk.config.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": env.make_private(BROKER_DIR),
@@ -167,7 +168,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 # Mail
 
-MAIL_SERVER = env.read(
+MAIL_SERVER: dict[str, Any] = env.read(
     "EMAIL_URL", env.mail_url, {}, expected="like smtp+tls://user:password@host:587"
 )
 MAIL_CONFIGURED = bool(MAIL_SERVER)
@@ -187,7 +188,7 @@ SECRET_KEY_FILE = DATA_DIR / "secret_key"
 SECRET_KEY = GIVEN_SECRET_KEY or env.load_secret_key(SECRET_KEY_FILE)
 ALLOWED_HOSTS = [
     *("localhost", "127.0.0.1", "[::1]", PUBLIC_HOST),
-    *env.read("NURSEDESK_ALLOWED_HOSTS", env.comma_separated, [], expected="host names"),
+    *env.read("NURSEDESK_ALLOWED_HOSTS", str, "", expected="host names").replace(",", " ").split(),
 ]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 BEHIND_TLS = PUBLIC_URL.startswith("https://")

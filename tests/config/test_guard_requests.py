@@ -1,3 +1,4 @@
+import gzip
 from unittest import mock
 
 import pytest
@@ -48,3 +49,12 @@ def test_every_periodic_task_exists_and_expires_by_its_next_tick():
     for name, entry in schedule.items():
         assert name in app.tasks
         assert entry["options"]["expires"] == entry["schedule"]
+
+
+def test_static_files_are_compressed_and_not_sent_twice(client):
+    first = client.get("/static/css/base.css", headers={"Accept-Encoding": "gzip"})
+    again = client.get("/static/css/base.css", headers={"If-None-Match": first["ETag"]})
+
+    assert first["Content-Encoding"] == "gzip"
+    assert b"--brand" in gzip.decompress(first.getvalue())
+    assert again.status_code == 304

@@ -13,7 +13,6 @@ class AuditLogAdmin(admin.ModelAdmin[AuditEntry]):
     search_fields = ["detail", "=target_id"]
     search_help_text = "Search the details, or give a record's number."
     show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
     sortable_by = ["at"]
 
     @admin.display(description="who")

@@ -20,7 +20,7 @@ from helpdesk.accounts.users import save_user, unlock_user
 @admin.register(User)
 class UserAdmin(admin.ModelAdmin[User]):
     fields = ["display_name", "username", "email", "role", "is_on_call", "is_active"]
-    list_display = ["display_name", "username", "role", "is_on_call", "uses_codes", "is_active"]
+    list_display = ["display_name", "username", "role", "on_call", "uses_codes", "status"]
     list_filter = ["role", "is_active"]
     search_fields = ["display_name", "username", "email"]
     show_facets = admin.ShowFacets.NEVER
@@ -30,9 +30,17 @@ class UserAdmin(admin.ModelAdmin[User]):
         devices = TOTPDevice.objects.filter(user=OuterRef("pk"), confirmed=True)
         return User.objects.annotate(has_device=Exists(devices))
 
-    @admin.display(description="two-factor", boolean=True)
-    def uses_codes(self, user: Any) -> bool:
-        return bool(user.has_device)
+    @admin.display(description="on call", ordering="is_on_call")
+    def on_call(self, user: User) -> str:
+        return "Yes" if user.is_on_call else "No"
+
+    @admin.display(description="two-factor", ordering="has_device")
+    def uses_codes(self, user: Any) -> str:
+        return "On" if user.has_device else "Off"
+
+    @admin.display(description="status", ordering="is_active")
+    def status(self, user: User) -> str:
+        return "Active" if user.is_active else "Deactivated"
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         # An admin cannot demote or deactivate herself, so the desk always keeps one.
