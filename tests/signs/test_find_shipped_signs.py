@@ -61,7 +61,11 @@ FIRES = {
         "headache won't go away",
         "ikhanda libuhlungu",
     ],
-    "swollen-face-or-hands": ["swollen face", "my face has become very swolen", "izinyawo nobuso kuvuvukele"],
+    "swollen-face-or-hands": [
+        "swollen face",
+        "my face has become very swolen",
+        "izinyawo nobuso kuvuvukele",
+    ],
     "fever": ["nginefever", "nginemfiva", "temp is 39.5", "no cough but fever"],
     "fits": ["she had a fit", "unama-fits"],
     "fainting": ["I passed out", "nginesiyezi"],

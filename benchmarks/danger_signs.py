@@ -1,0 +1,58 @@
+"""What the shipped danger signs catch in the starter messages, and what they cost.
+
+Run with `python -m benchmarks.danger_signs`. The peer is the usual keyword rule: one regular
+expression that looks for any word of any phrase, with no misspellings or denials.
+"""
+
+import csv
+import random
+import re
+import time
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+
+from helpdesk.triage.signs import SignMatcher, SignRule, shipped_signs
+
+LONGEST_MESSAGE = 20_000
+
+
+def read_messages() -> list[dict[str, str]]:
+    folder = files("helpdesk.triage") / "starter" / "messages"
+    return [
+        row
+        for file in sorted(folder.iterdir(), key=str)
+        for row in csv.DictReader(file.read_text(encoding="utf-8").splitlines())
+        if row["urgency"]
+    ]
+
+
+def mean_milliseconds(find: Callable[[str], object], texts: Sequence[str]) -> float:
+    started = time.process_time()
+    for text in texts:
+        find(text)
+    return 1000 * (time.process_time() - started) / len(texts)
+
+
+def main() -> None:
+    rules = [SignRule(sign.slug, sign.phrases, sign.exceptions) for sign in shipped_signs()]
+    lines = [line for rule in rules for each in rule.phrases.values() for line in each]
+    words = sorted(set(re.findall(r"\w+", " ".join(lines))))
+    keywords = re.compile(rf"\b(?:{'|'.join(words)})\b", re.IGNORECASE)
+    matcher, messages = SignMatcher(rules), read_messages()
+    print(f"{len(rules)} signs, {len(lines)} phrases")
+
+    texts = [row["text"] for row in messages]
+    ours, peer = mean_milliseconds(matcher.find, texts), mean_milliseconds(keywords.findall, texts)
+    print(f"A message: {ours:.2f} ms, {ours / peer:.2f} times the keyword rule's {peer:.2f} ms")
+    hostile = " no ".join(random.Random(0).choices(words, k=LONGEST_MESSAGE))[:LONGEST_MESSAGE]
+    slowest = mean_milliseconds(matcher.find, [hostile])
+    print(f"{LONGEST_MESSAGE} characters of denied phrase words: {slowest:.0f} ms")
+
+    for name, is_routine in (("Urgent or emergency", False), ("Routine", True)):
+        chosen = [row["text"] for row in messages if (row["urgency"] == "routine") == is_routine]
+        found = sum(bool(matcher.find(text)) for text in chosen)
+        print(f"{name}: a sign in {found} of {len(chosen)} ({found / len(chosen):.1%})")
+
+
+if __name__ == "__main__":
+    main()
