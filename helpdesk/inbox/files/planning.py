@@ -1,6 +1,8 @@
 """Checking a whole file before any of it is stored."""
 
 from dataclasses import dataclass
+from heapq import nsmallest
+from operator import attrgetter
 from typing import Any
 
 from django.utils import timezone
@@ -49,7 +51,7 @@ class Plan:
             "problem_count": len(self.problems),
             "problems": sorted(self.problems)[:MOST_SHOWN],
             "unknown_labels": self.unknown_labels[:MOST_SHOWN],
-            "sample": [_describe(entry) for entry in self.entries[:SAMPLE_ROWS]],
+            "sample": list(map(_describe, nsmallest(SAMPLE_ROWS, self.entries, attrgetter("row")))),
         }
 
 
