@@ -58,7 +58,7 @@ def test_nothing_is_imported_until_the_preview_is_confirmed(upload, confirm, cli
     assert AuditEntry.objects.get(action="import messages").actor == admin
     assert not waiting().exists()
     assert not ImportPart.objects.exists()
-    assert Import.objects.get().preview is None
+    assert Import.objects.get().preview == {}
 
 
 def test_other_columns_are_previewed_before_they_are_imported(upload, confirm, client):

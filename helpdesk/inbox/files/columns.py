@@ -34,6 +34,6 @@ def guess_columns(headings: Collection[str]) -> dict[str, str]:
     return guesses | match_columns(headings)
 
 
-def text_headings(columns: Columns | None) -> tuple[str, ...]:
+def text_headings(columns: Columns) -> tuple[str, ...]:
     """What to look for to find the header."""
-    return (columns["text"],) if columns and "text" in columns else ("text", *OTHER_NAMES["text"])
+    return (columns["text"],) if "text" in columns else ("text", *OTHER_NAMES["text"])

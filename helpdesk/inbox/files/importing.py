@@ -161,7 +161,7 @@ def _create_labels(job: Import, plan: Plan) -> None:
 
 
 def _finish(job: Import, status: str, failure: str = "") -> None:
-    _update(job, status=status, failure=failure, preview=None, **RELEASED)
+    _update(job, status=status, failure=failure, preview={}, **RELEASED)
     delete_file(job.pk)
     if job.admin_id:  # The command does the learning itself.
         nudge_learner()

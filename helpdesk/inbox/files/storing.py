@@ -119,7 +119,7 @@ class Batch:
             return []
         assessments = {m.pk: each for m, each in zip(self.undecided, self.assessments, strict=True)}
         threads = {message.conversation_id for message in self.undecided}
-        list(locked_conversations().filter(pk__in=threads).values_list("id", "contact__id"))
+        list(locked_conversations().filter(pk__in=threads))
         messages = self._find_undecided()  # Again, now that no nurse can decide meanwhile.
         for message in messages:
             for decision in self.late_decisions[message.pk]:

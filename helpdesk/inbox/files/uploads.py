@@ -39,7 +39,7 @@ def delete_file(job_id: int) -> None:
 def request_check(*, job_id: int, columns: Columns | None = None) -> None:
     """Have the worker prepare a preview. With no columns given, it guesses them."""
     Import.objects.filter(pk=job_id, status__in=(Status.UPLOADING, Status.CHECKED)).update(
-        status=Status.CHECKING, columns=columns
+        status=Status.CHECKING, columns=columns or {}
     )
     _nudge_worker()
 
@@ -48,7 +48,7 @@ def request_check(*, job_id: int, columns: Columns | None = None) -> None:
 def start_import(*, job_id: int, create_labels: bool, admin: User) -> None:
     """A second click does nothing."""
     if Import.objects.filter(pk=job_id, status=Status.CHECKED).update(
-        status=Status.IMPORTING, create_labels=create_labels, admin=admin, preview=None
+        status=Status.IMPORTING, create_labels=create_labels, admin=admin, preview={}
     ):
         record_start(Import.objects.get(pk=job_id))
         _nudge_worker()
@@ -63,7 +63,7 @@ def discard_import(*, job_id: int) -> None:
     """Only before it has started, as half an import is worse than a whole one."""
     unstarted = (Status.UPLOADING, Status.CHECKING, Status.CHECKED)
     if Import.objects.filter(pk=job_id, status__in=unstarted).update(
-        status=Status.FAILED, preview=None, claim=None
+        status=Status.FAILED, preview={}, claim=None
     ):
         delete_file(job_id)
         Import.objects.filter(pk=job_id).delete()

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from datetime import date
 from itertools import islice
+from typing import cast
 
 from python_calamine import (
     CalamineError,
@@ -83,7 +84,8 @@ def _count_cells(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), start=1):
+    rows = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(cast(Iterator[list[object]], rows), start=1):
         cells = list(map(_as_text, values))
         if any(map(str.strip, cells)):
             yield Row(number, cells)

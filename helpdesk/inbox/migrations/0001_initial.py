@@ -311,7 +311,7 @@ class Migration(migrations.Migration):
                 ("create_labels", models.BooleanField(default=False)),
                 (
                     "columns",
-                    models.JSONField(help_text="The file's column for each field.", null=True),
+                    models.JSONField(default=dict, help_text="The file's column for each field."),
                 ),
                 (
                     "status",
@@ -331,7 +331,7 @@ class Migration(migrations.Migration):
                 (
                     "preview",
                     models.JSONField(
-                        help_text="Holds her words, so it goes with the file.", null=True
+                        default=dict, help_text="Holds her words, so it goes with the file."
                     ),
                 ),
                 ("failure", models.TextField(blank=True)),

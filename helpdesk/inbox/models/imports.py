@@ -23,10 +23,10 @@ class Import(models.Model):
 
     as_history = models.BooleanField()
     create_labels = models.BooleanField(default=False)
-    columns = models.JSONField(null=True, help_text="The file's column for each field.")
+    columns = models.JSONField(default=dict, help_text="The file's column for each field.")
 
     status = models.CharField(max_length=10, choices=Status, default=Status.UPLOADING)
-    preview = models.JSONField(null=True, help_text="Holds her words, so it goes with the file.")
+    preview = models.JSONField(default=dict, help_text="Holds her words, so it goes with the file.")
     failure = models.TextField(blank=True)
     rows = models.PositiveIntegerField(default=0)
     rows_done = models.PositiveIntegerField(default=0)

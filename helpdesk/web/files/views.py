@@ -86,7 +86,8 @@ def show_import(request: HttpRequest, job_id: int) -> HttpResponse:
 
 @admin_required
 def progress(request: HttpRequest, job_id: int) -> HttpResponse:
-    return JsonResponse(get_object_or_404(Import.objects.values("status", "rows_done"), pk=job_id))
+    job = get_object_or_404(Import.objects.defer("preview"), pk=job_id)
+    return JsonResponse({"status": job.status, "rows_done": job.rows_done})
 
 
 @require_POST
