@@ -1,6 +1,6 @@
 """Array types, and the few operations on runs of an array that numpy lacks."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,9 +30,14 @@ def mark_firsts(ordered: NDArray[Any]) -> Mask:
     return firsts
 
 
-def sum_by_key(keys: NDArray[Any], amounts: Ints) -> tuple[NDArray[Any], Ints]:
-    """Return the distinct keys in order, and the total amount of each."""
-    order = keys.argsort()
+def sum_by_key(
+    keys: NDArray[Any], amounts: Ints, *, sort: Literal["stable"] | None = None
+) -> tuple[NDArray[Any], Ints]:
+    """Return the distinct keys in order, and the total amount of each.
+
+    A stable sort is the quicker one for keys that are a few sorted runs.
+    """
+    order = keys.argsort(kind=sort)
     keys = keys.take(order)
     starts = mark_firsts(keys).nonzero()[0]
     return keys.take(starts), np.add.reduceat(amounts.take(order), starts, dtype=np.int64)

@@ -5,16 +5,18 @@ cells are therefore neighbours, and a binary search finds them.
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from classifier.arrays import Floats, Hashes, Ints, Mask, expand_runs, mark_firsts
+from classifier.arrays import Floats, Hashes, Ints, Mask, expand_runs, mark_firsts, sum_by_key
 from classifier.errors import NotLearnedError
 
 COLUMN_MASK = np.uint64(0xFFFF)
 MAX_COUNT = 2**31 - 1
+STRETCH = 50_000
 
 
 class Found(NamedTuple):
@@ -84,6 +86,25 @@ class Cells:
         both.keys[places], both.keys[old] = other.keys, self.keys
         both.counts[places], both.counts[old] = other.counts, self.counts
         return both
+
+    def plus(self, other: "Cells") -> "Cells":
+        """Return the sum of two lists, working a stretch of keys at a time to spare memory."""
+        cuts = max(self, other, key=len).keys[STRETCH::STRETCH]
+        size = len(self) + len(other)
+        keys, counts, end = np.empty(size, np.uint64), np.empty(size, np.int32), 0
+        for ours, theirs in zip(self.cut(cuts), other.cut(cuts), strict=True):
+            both = np.append(ours.keys, theirs.keys), np.append(ours.counts, theirs.counts)
+            part = Cells.checked(*sum_by_key(*both, sort="stable"))
+            start, end = end, end + len(part)
+            keys[start:end], counts[start:end] = part.keys, part.counts
+        keys.resize(end, refcheck=False)
+        counts.resize(end, refcheck=False)
+        return Cells(keys, counts)
+
+    def cut(self, keys: Hashes) -> list["Cells"]:
+        """Split the list before each of these keys, without copying it."""
+        places = [0, *self.keys.searchsorted(keys).tolist(), len(self)]
+        return [Cells(self.keys[a:b], self.counts[a:b]) for a, b in pairwise(places)]
 
     def moved(self, columns: Ints) -> "Cells":
         """Return the cells with column `c` renumbered as `columns[c]`."""

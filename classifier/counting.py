@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from classifier.arrays import Hashes, Ints, sum_by_key
-from classifier.cells import Cells, Table
+from classifier.cells import Cells
 from classifier.counts import Counts
 from classifier.examples import Answers
 from classifier.features import Batch
@@ -27,10 +27,10 @@ def count_examples(batches: Iterable[Batch], answers: Answers, sight: Sighter) -
         cells = tally([*sight(batch, columns, weights), (batch.fingerprints(), columns, weights)])
         # Joining only piles of like size, as a merge sort does, keeps the total work near linear.
         while piles and len(piles[-1]) < 2 * len(cells):
-            cells = _add(piles.pop(), cells)
+            cells = piles.pop().plus(cells)
         piles.append(cells)
     while len(piles) > 1:
-        piles.append(_add(piles.pop(-2), piles.pop()))
+        piles.append(piles.pop().plus(piles.pop()))
     return Counts(answers.labels, *piles)
 
 
@@ -51,9 +51,3 @@ def sight_every_family(batch: Batch, columns: Ints, weights: Ints) -> list[Sight
         (pairs, columns[pair_texts], weights[pair_texts]),
         (fragments, word_columns[owners], times[owners]),
     ]
-
-
-def _add(cells: Cells, more: Cells) -> Cells:
-    table = Table(cells)
-    table.add(more)
-    return table.cells()

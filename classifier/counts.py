@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from classifier.arrays import Floats, Hashes, Ints, Mask, sum_into_grid
-from classifier.cells import Cells, Table
+from classifier.cells import COLUMN_MASK, STRETCH, Cells, Table
 from classifier.errors import NotLearnedError
 from classifier.hashing import FAMILIES, FAMILY_STARTS, WHOLE, families_of
 
@@ -32,11 +32,14 @@ class Counts:
         self.table = Table(cells)
         self.totals = np.zeros((FAMILIES, len(labels)), np.int64)
         self.vocabulary = np.zeros(FAMILIES, np.int64)
-        edges = cells.keys.searchsorted(FAMILY_STARTS)
-        for family, (start, end) in enumerate(zip(edges, [*edges[1:], len(cells)], strict=True)):
-            part = Cells(cells.keys[start:end], cells.counts[start:end])
-            self.totals[family] = np.bincount(part.columns, part.counts, len(labels))
-            self.vocabulary[family] = len(part.features())
+        # Each part holds whole features of one family, and is small enough to spare memory.
+        cuts = np.append(FAMILY_STARTS[1:], cells.keys[STRETCH::STRETCH] & ~COLUMN_MASK)
+        for part in filter(None, cells.cut(np.sort(cuts))):
+            family = families_of(part.keys[:1]).item()
+            self.totals[family] += np.bincount(part.columns, part.counts, len(labels)).astype(
+                np.int64
+            )
+            self.vocabulary[family] += len(part.features())
 
     @property
     def examples(self) -> Ints:
@@ -60,7 +63,13 @@ class Counts:
         return np.bincount(found.feature, found.times, len(hashes)) > 0
 
     def add(self, other: "Counts") -> None:
-        self._apply(other, 1)
+        if self.labels:
+            self._apply(other, 1)
+            return
+        cells = other.table.cells()
+        self.table = Table(Cells(cells.keys, cells.counts.copy()))  # Keys are never written to.
+        self.labels = other.labels
+        self.totals, self.vocabulary = other.totals.copy(), other.vocabulary.copy()
 
     def subtract(self, other: "Counts") -> None:
         self.columns_of(other.labels)
@@ -80,7 +89,7 @@ class Counts:
         totals[:, columns] += sign * other.totals
 
         hashes = cells.features()
-        before = self._count_known(hashes) if self.labels else 0
+        before = self._count_known(hashes)
         self.table.add(Cells(cells.keys, sign * cells.counts))
         after = other.vocabulary if sign > 0 else self._count_known(hashes)
         self.labels, self.totals, self.vocabulary = labels, totals, self.vocabulary + after - before

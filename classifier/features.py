@@ -36,7 +36,7 @@ from classifier.words import split_words
 # Raise this when any text's hashes change. Saved models are then refused, and rebuilt.
 FEATURES_VERSION = 3
 
-BATCH_CHARACTERS = 250_000
+BATCH_CHARACTERS = 150_000
 # Word 0 of every batch stands between texts. No text holds it: control characters are dropped.
 _EDGE = "\x01"
 _LOW_BITS = np.uint64((1 << 46) - 1)

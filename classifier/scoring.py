@@ -78,7 +78,8 @@ class BlendedScorer:
 
     def _sharpen(self, scores: Floats) -> Floats:
         confidence = softmax(scores).max(axis=1, keepdims=True, initial=0)
-        return scores * self._blend.sharpness_at(confidence)
+        sharpened: Floats = scores * self._blend.sharpness_at(confidence)
+        return sharpened
 
     def _sharpness_of(self, scores: Floats) -> float:
         """The factor that `_sharpen` applies, without the cost of arrays for a single text."""

@@ -1,5 +1,6 @@
 """Print the tables of docs/classifier.md: `python -m benchmarks.classifier DATA_FOLDER`."""
 
+import warnings
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -48,5 +49,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # A hundred examples of 77 labels make scikit-learn suspect a regression problem.
+    warnings.filterwarnings("ignore", "The number of unique classes")
     with threadpool_limits(1):
         main()
