@@ -599,6 +599,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Draw",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("held_since", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "holder",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "message",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="draw",
+                        to="inbox.message",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Decision",
             fields=[
                 (
@@ -708,6 +739,71 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("blind", "Random sample"),
+                            ("disputed", "Doubtful labels"),
+                            ("unsure", "Hard messages"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "scheme",
+                    models.CharField(
+                        choices=[
+                            ("urgency", "Urgency"),
+                            ("topic", "Topic"),
+                            ("syndrome", "Syndrome"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "decision_id",
+                    models.BigIntegerField(help_text="None if no label was changed.", null=True),
+                ),
+                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "label",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="triage.label",
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviews",
+                        to="inbox.message",
+                    ),
+                ),
+                (
+                    "nurse",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="SavedAnswer",
             fields=[
                 (
@@ -767,7 +863,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("started_at", models.DateTimeField(db_index=True)),
+                ("started_at", models.DateTimeField()),
                 ("ended_at", models.DateTimeField()),
                 (
                     "outcome",
@@ -951,6 +1047,50 @@ class Migration(migrations.Migration):
                 to="inbox.wait",
             ),
         ),
+        migrations.CreateModel(
+            name="Withdrawal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("first_moment", models.DateTimeField()),
+                ("last_moment", models.DateTimeField()),
+                (
+                    "examples",
+                    models.PositiveIntegerField(help_text="How many it covered when it was made."),
+                ),
+                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("restored_at", models.DateTimeField(null=True)),
+                (
+                    "is_applied",
+                    models.BooleanField(
+                        default=False, help_text="Every example is in line with it."
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "teacher",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(
@@ -1012,6 +1152,18 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("conversation", "author"), name="draft"),
         ),
         migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(
+                condition=models.Q(("kind", "blind"), ("scheme", "urgency")),
+                fields=["made_at", "message"],
+                name="decision_blind",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="wait",
+            index=models.Index(fields=["started_at", "id"], name="wait_started"),
+        ),
+        migrations.AddIndex(
             model_name="reply",
             index=models.Index(
                 condition=models.Q(("status", "queued")), fields=["id"], name="reply_queued"
@@ -1049,6 +1201,20 @@ class Migration(migrations.Migration):
             model_name="message",
             index=models.Index(
                 condition=models.Q(("is_history", False)), fields=["id"], name="message_live"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("is_history", False), ("urgency__isnull", False)),
+                fields=["written_at", "arrival_band", "band", "id"],
+                name="message_judged",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                fields=["topic", "suggested_topic", "written_at", "place"], name="topic_by_place"
             ),
         ),
     ]

@@ -6,6 +6,7 @@ from helpdesk.inbox.models.imports import Import, ImportPart
 from helpdesk.inbox.models.messages import Decision, Message
 from helpdesk.inbox.models.records import Draft, Event, Note
 from helpdesk.inbox.models.replies import Reply
+from helpdesk.inbox.models.reviews import Draw, Review, Withdrawal
 
 __all__ = [
     "Channel",
@@ -14,12 +15,15 @@ __all__ = [
     "Decision",
     "Desk",
     "Draft",
+    "Draw",
     "Event",
     "Import",
     "ImportPart",
     "Message",
     "Note",
     "Reply",
+    "Review",
     "SavedAnswer",
     "Wait",
+    "Withdrawal",
 ]

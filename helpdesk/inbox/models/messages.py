@@ -78,6 +78,14 @@ class Message(models.Model):
                 fields=("conversation",), condition=Q(is_waiting=True), name="message_waiting"
             ),
             models.Index(fields=("id",), condition=Q(is_history=False), name="message_live"),
+            models.Index(
+                fields=("written_at", "arrival_band", "band", "id"),
+                condition=Q(is_history=False, urgency__isnull=False),
+                name="message_judged",
+            ),
+            models.Index(
+                fields=("topic", "suggested_topic", "written_at", "place"), name="topic_by_place"
+            ),
         )
 
     def __str__(self) -> str:
@@ -114,6 +122,15 @@ class Decision(models.Model):
     made_by = optional_user()
     made_at = models.DateTimeField(default=timezone.now)
     covers_through = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = (
+            models.Index(
+                fields=("made_at", "message"),
+                condition=Q(kind="blind", scheme="urgency"),
+                name="decision_blind",
+            ),
+        )
 
     def __str__(self) -> str:
         return f"Decision {self.pk}"

@@ -342,6 +342,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("is_pending", True)), fields=["id"], name="example_pending"
             ),
         ),
+        migrations.AddIndex(
+            model_name="example",
+            index=models.Index(
+                fields=["language", "label", "is_withheld", "source_id"], name="example_tally"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="example",
             constraint=models.UniqueConstraint(

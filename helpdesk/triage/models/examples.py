@@ -49,6 +49,9 @@ class Example(models.Model):
         )
         indexes = (
             models.Index(fields=("id",), condition=Q(is_pending=True), name="example_pending"),
+            models.Index(
+                fields=("language", "label", "is_withheld", "source_id"), name="example_tally"
+            ),
         )
 
     def __str__(self) -> str:
