@@ -121,7 +121,10 @@ class Conversation(models.Model):
 
 
 class Wait(models.Model):
-    """A finished wait: from her first unanswered message until a person dealt with it."""
+    """A finished wait: from her first unanswered message until a person dealt with it.
+
+    Reports rely on this: a wait is added or deleted, and only a topic's merge ever edits one.
+    """
 
     class Outcome(models.TextChoices):
         REPLIED = "replied"
@@ -129,13 +132,16 @@ class Wait(models.Model):
         CLOSED = "closed"
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="waits")
-    started_at = models.DateTimeField(db_index=True)
+    started_at = models.DateTimeField()
     ended_at = models.DateTimeField()
     outcome = models.CharField(max_length=10, choices=Outcome)
     band = models.PositiveSmallIntegerField(choices=Band)
     topic = optional_label()
     language = models.CharField(max_length=35, blank=True)
     nurse = optional_user()
+
+    class Meta:
+        indexes = (models.Index(fields=("started_at", "id"), name="wait_started"),)
 
     def __str__(self) -> str:
         return f"Wait {self.pk}"

@@ -1,0 +1,3 @@
+from helpdesk.insights.models.reports import WaitDay
+
+__all__ = ["WaitDay"]

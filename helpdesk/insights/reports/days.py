@@ -1,0 +1,94 @@
+"""Days and hours in the programme's time zone, and totals for each of them."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, time, timedelta
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.db.models import Model
+from django.utils import timezone
+
+SPANS_PER_QUERY = 250
+
+FIRST_DAY_OF: dict[str, Callable[[date], date]] = {
+    "day": lambda day: day,
+    "week": lambda day: day - timedelta(days=day.weekday()),
+    "month": lambda day: day.replace(day=1),
+    "year": lambda day: day.replace(month=1, day=1),
+}
+
+
+class Span(NamedTuple):
+    """From its start up to, but not including, its end."""
+
+    start: datetime
+    end: datetime
+
+    def on(self, field: str) -> dict[str, datetime]:
+        return {f"{field}__gte": self.start, f"{field}__lt": self.end}
+
+
+class Periods(NamedTuple):
+    length: str
+    days: list[list[date]]
+
+
+def whole_days(since: date, until: date) -> Span:
+    zone = timezone.get_default_timezone()
+    next_day = until + timedelta(days=1)
+    return Span(datetime.combine(since, time.min, zone), datetime.combine(next_day, time.min, zone))
+
+
+def hours_of(day: date) -> list[Span]:
+    """The 24 hours on the clock. One that clocks skip is empty, and one they repeat is double."""
+    start, end = whole_days(day, day)
+    edges = [*(start.replace(hour=hour) for hour in range(24)), end]
+    return list(map(Span, edges, edges[1:]))
+
+
+def days_between(since: date, until: date) -> list[date]:
+    return [since + timedelta(days=count) for count in range((until - since).days + 1)]
+
+
+def split_into_periods(since: date, until: date, *, most: int) -> Periods:
+    """The shortest of days, weeks, months and years that gives no more than `most`."""
+    days = days_between(since, until)
+    for length, first_day_of in FIRST_DAY_OF.items():
+        periods = Periods(length, [list(run) for _, run in groupby(days, first_day_of)])
+        if len(periods.days) <= most:
+            break
+    return periods
+
+
+def days_in_use(model: type[Model], field: str, since: date, until: date) -> list[date]:
+    """The days from the first row in the range to the last, so a vast range costs no more."""
+    rows = model._default_manager.filter(**whole_days(since, until).on(field))
+    moments = rows.order_by(field).values_list(field, flat=True)
+    first, last = moments.first(), moments.last()
+    if not (first and last):
+        return []
+    zone = timezone.get_default_timezone()
+    return days_between(timezone.localdate(first, zone), timezone.localdate(last, zone))
+
+
+def total_each(model: type[Model], field: str, spans: Sequence[Span], total: str) -> list[Any]:
+    """An SQL aggregate, `total`, of the rows in each span.
+
+    Each is one run along the field's index. Grouping by local day or hour instead would convert
+    and sort every row, which takes seconds for a million.
+    """
+    adapt = connection.ops.adapt_datetimefield_value
+    totals = []
+    with connection.cursor() as cursor:
+        for first in range(0, len(spans), SPANS_PER_QUERY):
+            chunk = spans[first : first + SPANS_PER_QUERY]
+            rows = ", ".join(f"({place}, %s, %s)" for place in range(len(chunk)))
+            cursor.execute(
+                f"WITH spans (turn, since, until) AS (VALUES {rows}) "
+                f"SELECT (SELECT {total} FROM {model._meta.db_table} "
+                f"WHERE {field} >= since AND {field} < until) FROM spans ORDER BY turn",
+                [adapt(moment) for span in chunk for moment in span],
+            )
+            totals += [value for (value,) in cursor.fetchall()]
+    return totals

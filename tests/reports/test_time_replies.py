@@ -1,0 +1,178 @@
+import random
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from helpdesk.inbox.closing import close_conversation, reopen_conversation
+from helpdesk.inbox.follow_up import snooze
+from helpdesk.inbox.label_merging import finish_merges
+from helpdesk.inbox.models import Wait
+from helpdesk.inbox.outbox import record_status
+from helpdesk.inbox.replying import send_reply
+from helpdesk.insights.models import WaitDay
+from helpdesk.insights.reports.reply_times import ReplyTimes
+from helpdesk.insights.tasks import pack_waits
+from helpdesk.triage.bands import Band
+from helpdesk.triage.label_editing import mark_merged
+from helpdesk.triage.models import Label
+from helpdesk.triage.rules import announce_rule_change
+from helpdesk.triage.serving import current_rules
+from tests.desk_fixtures import EMERGENCY, find_label
+
+DAY = date(2025, 3, 10)
+NOON = datetime(2025, 3, 10, 10, tzinfo=UTC)
+
+
+def times(since=date(2000, 1, 1), until=date(2099, 1, 1)):
+    return ReplyTimes(since, until, current_rules())
+
+
+def ago(**length):
+    return timezone.now() - timedelta(**length)
+
+
+def set_target(slug, minutes):
+    with transaction.atomic():
+        Label.objects.filter(slug=slug).update(target_minutes=minutes)
+        announce_rule_change()
+
+
+def reply_to(message, nurse):
+    return send_reply(
+        conversation_id=message.conversation_id, nurse=nurse, text="Hi", seen=message.pk, key="k"
+    )[0]
+
+
+def test_every_grouping_agrees_with_counting_wait_by_wait(add_wait, nurse, other_nurse):
+    chance, rules = random.Random(0), current_rules()
+    waits = [
+        add_wait(
+            NOON + timedelta(days=chance.randrange(4)),
+            chance.randrange(3000),
+            outcome=chance.choice(Wait.Outcome.values),
+            band=chance.choice(list(Band)),
+            topic=chance.choice([None, *rules.choices("topic")[:2]]),
+            language=chance.choice(["", "zu", "xh", "af"]),
+            nurse=chance.choice([nurse, other_nurse]),
+        )
+        for _ in range(120)
+    ]
+    found, days = times(), [DAY + timedelta(days=count) for count in range(4)]
+    for groups, key in [
+        ({None: found.overall()}, lambda wait: None),
+        (found.by_band(), lambda wait: wait.band),
+        (found.by_topic(), lambda wait: wait.topic_id),
+        (found.by_language(), lambda wait: wait.language),
+        (found.by_nurse(), lambda wait: wait.nurse),
+        (
+            dict(zip([False, True], found.by_period([days[:1], days[1:]]), strict=True)),
+            lambda wait: wait.started_at > NOON,
+        ),
+    ]:
+        assert set(groups) == set(map(key, waits))
+        for name, figures in groups.items():
+            own = [wait for wait in waits if key(wait) == name]
+            answered = [(w.ended_at - w.started_at, w.band) for w in own if w.outcome != "closed"]
+            seconds = [length.total_seconds() for length, _ in answered]
+            in_time = sum(length <= rules.targets[band] for length, band in answered)
+            median, ninetieth = np.percentile(seconds, [50, 90], method="inverted_cdf")
+            assert (figures.median, figures.ninetieth) == ((median, False), (ninetieth, False))
+            assert figures.share_in_time == in_time / len(answered)
+            assert (figures.answered, figures.closed) == (len(answered), len(own) - len(answered))
+
+
+def test_a_long_wait_that_has_not_ended_raises_the_figures_it_can(add_wait, receive):
+    for minutes in (1, 2, 3):
+        add_wait(ago(days=1), minutes)
+    receive(EMERGENCY, sent_at=ago(hours=5))
+    figures = times().overall()
+    assert figures.median == (120, False)
+    assert figures.ninetieth.seconds >= 5 * 3600
+    assert figures.ninetieth.may_rise
+    assert (figures.waiting, figures.share_in_time) == (1, 0.75)
+
+
+def test_a_wait_still_within_target_is_neither_in_time_nor_late(desk, receive):
+    receive()
+    figures = times().overall()
+    assert (figures.waiting, figures.share_in_time, figures.median.may_rise) == (1, None, True)
+
+
+def test_a_snoozed_mother_is_still_waiting(desk, receive, nurse):
+    message = receive()
+    snooze(
+        conversation_id=message.conversation_id,
+        nurse=nurse,
+        seen=message.pk,
+        until=ago(hours=-1),
+        reason="Asked us to",
+    )
+    assert times().by_nurse()[None].waiting == 1
+
+
+def test_a_reply_counts_at_once_and_stops_counting_when_it_fails(desk, receive, nurse):
+    reply = reply_to(receive(sent_at=ago(days=3)), nurse)
+    assert times().overall()[:3] == (1, 0, 0)
+    record_status(reply_id=reply.pk, status="failed")
+    assert times().overall()[:3] == (0, 1, 0)
+
+
+def test_a_close_undone_and_then_answered_replaces_the_stored_day(desk, receive, nurse):
+    message = receive(sent_at=ago(days=3))
+    close_conversation(conversation_id=message.conversation_id, nurse=nurse, seen=message.pk)
+    assert times().overall()[:4] == (0, 0, 1, None)
+    reopen_conversation(conversation_id=message.conversation_id, nurse=nurse)
+    reply_to(message, nurse)
+    assert times().overall()[:3] == (1, 0, 0)
+
+
+def test_an_erased_mother_leaves_the_figures_and_the_stored_days(add_wait):
+    kept, erased = add_wait(NOON, 5), add_wait(NOON, 50)
+    pack_waits()
+    erased.conversation.contact.delete()
+    assert times().overall().ninetieth.seconds == 300
+    kept.conversation.contact.delete()
+    pack_waits()
+    assert not WaitDay.objects.exists()
+
+
+def test_a_merge_counts_before_and_after_the_worker_moves_it(add_wait, admin):
+    old, new = find_label("topic", "feeding"), find_label("topic", "pregnancy")
+    add_wait(NOON, 5, topic=old)
+    add_wait(NOON, 5, topic=new)
+    pack_waits()
+    mark_merged(label_id=old.pk, into_id=new.pk, admin=admin)
+    before = times().by_topic()
+    finish_merges()
+    assert times().by_topic() == before
+    assert {topic: figures.answered for topic, figures in before.items()} == {new.pk: 2}
+
+
+def test_a_changed_target_applies_at_once_and_exactly_on_it_is_in_time(add_wait):
+    add_wait(NOON, 30)
+    set_target("urgent", 30)
+    assert times().overall().share_in_time == 1
+    set_target("urgent", 29)
+    assert times().overall().share_in_time == 0
+
+
+def test_a_wait_belongs_to_the_local_day_it_began_even_if_the_zone_changes(add_wait, settings):
+    midnight = datetime(2025, 3, 10, 22, tzinfo=UTC)
+    add_wait(midnight - timedelta(microseconds=1), 10)
+    add_wait(midnight, 10)
+    assert times(DAY, DAY).overall().answered == 1
+    settings.TIME_ZONE = "Europe/London"
+    assert times(DAY, DAY).overall().answered == 2
+
+
+@pytest.mark.parametrize("days", [2, 40])
+def test_stored_days_are_read_in_the_same_few_queries(add_wait, django_assert_num_queries, days):
+    for count in range(days):
+        add_wait(NOON + timedelta(days=count), 5)
+    pack_waits()
+    rules = current_rules()
+    with django_assert_num_queries(6):
+        assert ReplyTimes(DAY, date(2026, 1, 1), rules).overall().answered == days
