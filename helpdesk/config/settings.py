@@ -111,7 +111,7 @@ WHITENOISE_USE_FINDERS = True
 
 # Room for 1,000 messages at a provider's limit of 4,096 characters, each escaped in JSON.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
-MAX_UPLOAD_SIZE = 256 * 1024 * 1024
+MAX_UPLOAD_SIZE = 128 * 1024 * 1024
 
 # Database
 

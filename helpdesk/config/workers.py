@@ -27,6 +27,7 @@ SECONDS_BETWEEN_STARTS = 3
 
 
 def run_worker(*, queue: str, with_beat: bool) -> None:
+    os.environ["CELERY_SKIP_CHECKS"] = "true"  # They load every page, which no task needs.
     # As root, Celery prints advice about an option that this command does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     if with_beat:
