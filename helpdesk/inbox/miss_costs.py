@@ -66,7 +66,7 @@ class Hindsight(Assessor):
     """The real band rule, fed with stored scores in place of a model."""
 
     def recall_bands(self, messages: Sequence[Message]) -> list[int]:
-        return [self._judge(message.text, self._recall(message)).band for message in messages]
+        return [self.judge(message.text, self._recall(message)).band for message in messages]
 
     def _recall(self, message: Message) -> Reading:
         """Familiarity and the topic's probability are not stored, so the arrival band stands in."""

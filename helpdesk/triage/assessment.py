@@ -16,8 +16,9 @@ from helpdesk.triage.rules import Rules
 
 logger = logging.getLogger(__name__)
 
-FAMILIAR = 0.35
-"""Below this familiarity the model cannot read a text, which then needs a look."""
+FAMILIAR = 0.65
+"""Below this familiarity a text needs a look. Other languages mostly score under 0.6, and
+misspelt messages in a known one over 0.75."""
 
 LIKELY = 0.5
 """A suggested topic sets its minimum urgency only if it is likelier than not."""
@@ -75,7 +76,7 @@ class Assessor:
             except Exception as error:
                 logger.error("The model failed (%s)", type(error).__name__)
                 readings = [Reading()] * len(chunk)
-            assessments += map(self._judge, chunk, readings)
+            assessments += map(self.judge, chunk, readings)
         return assessments
 
     def _read(self, texts: Sequence[str]) -> list[Reading]:
@@ -100,7 +101,8 @@ class Assessor:
             for best, row in zip(table.argmax(axis=1).tolist(), table.tolist(), strict=True)
         ]
 
-    def _judge(self, text: str, reading: Reading) -> Assessment:
+    def judge(self, text: str, reading: Reading) -> Assessment:
+        """The highest of the model's choice, "Needs a look", and the signs' and topic's floors."""
         rules = self.rules
         familiarity, urgency, topic, syndrome = reading if text.strip() else Reading()
         try:
@@ -114,9 +116,10 @@ class Assessor:
             urgency = Suggestion(rules.urgencies[choice].pk, *urgency[1:])
         is_readable = risk is not None and familiarity >= FAMILIAR
 
-        band: int = choice if is_readable else Band.REVIEW
-        if not is_readable and familiarity > 0 and (risk or 0) > (1 + rules.threshold) / 2:
-            band = choice  # The little it could read is alarming enough.
+        # With no known word at all, the risk is only the desk's base rate.
+        band: int = choice if familiarity > 0 else Band.REVIEW
+        if not is_readable:
+            band = min(band, Band.REVIEW)
         for sign in signs:
             band = min(band, rules.signs[sign].minimum_band)
 

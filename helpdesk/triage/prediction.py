@@ -58,8 +58,8 @@ def give_reasons(text: str, assessment: Assessment, assessor: Assessor) -> list[
         topic, floor = rules.labels[assessment.topic.label_id], rules.band_name(assessment.band)
         reasons.append(f"Topic: {topic.name} is always at least {floor}")
     if not assessment.is_readable:
-        reasons.append("The model cannot read this message")
-    elif (assessment.risk or 0) >= rules.threshold:
+        reasons.append("The model cannot read this message well")
+    if assessment.band_without_topic <= Band.URGENT and (assessment.risk or 0) >= rules.threshold:
         words = [text[start:end] for start, end in telling_words(text, assessor, of_urgency=True)]
         like = "Reads like urgent messages"
         reasons.append(f"{like}: {', '.join(words)}" if words else like)
