@@ -10,13 +10,20 @@ from helpdesk.inbox.label_merging import finish_merges
 from helpdesk.inbox.models import Desk
 from helpdesk.inbox.off_duty import email_overdue_emergencies, send_out_of_hours_notices
 from helpdesk.inbox.outbox import return_long_unsent
+from helpdesk.inbox.providers import health, kept_calls, media, sending, statuses
 from helpdesk.inbox.retraining import retrainer
+from helpdesk.inbox.withdrawing import finish_withdrawals
 
 SCHEDULE = {
+    "helpdesk.inbox.tasks.send_replies": 2.0,
+    "helpdesk.inbox.tasks.fetch_media": 5.0,
+    "helpdesk.inbox.tasks.follow_replies": 10.0,
+    "helpdesk.inbox.tasks.check_channels": 60.0,
     "helpdesk.inbox.tasks.sweep": 3.0,
     "helpdesk.inbox.tasks.alert_on_call": 10.0,
     "helpdesk.inbox.tasks.run_imports": 10.0,
     "helpdesk.inbox.tasks.move_merged_labels": 10.0,
+    "helpdesk.inbox.tasks.apply_withdrawals": 10.0,
 }
 
 
@@ -38,11 +45,40 @@ def sweep() -> None:
 @shared_task(queue="outside")
 def alert_on_call() -> None:
     email_overdue_emergencies()
+    health.email_channel_troubles()
+
+
+@shared_task(queue="outside")
+def send_replies() -> None:
+    sending.send_due_replies()
+
+
+@shared_task(queue="outside")
+def follow_replies() -> None:
+    sending.give_up_on_abandoned()
+    statuses.poll_statuses()
+
+
+@shared_task(queue="outside")
+def fetch_media() -> None:
+    media.fetch_due_media()
+
+
+@shared_task(queue="outside")
+def check_channels() -> None:
+    health.check_channels()
+    statuses.sweep_reports()
+    kept_calls.forget_old_calls()
 
 
 @shared_task(queue="outside")
 def move_merged_labels() -> None:
     finish_merges()
+
+
+@shared_task(queue="outside")
+def apply_withdrawals() -> None:
+    finish_withdrawals()
 
 
 @shared_task(queue="outside")

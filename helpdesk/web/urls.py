@@ -5,6 +5,9 @@ from helpdesk.web.hours import hours
 urlpatterns = [
     path("", include("helpdesk.web.desk.urls")),
     path("files/", include("helpdesk.web.files.urls")),
+    path("hooks/", include("helpdesk.web.hooks.urls")),
+    path("model/", include("helpdesk.web.model.urls")),
+    path("review/", include("helpdesk.web.review.urls")),
     path("hours/", hours, name="hours"),
     path("reports/", include("helpdesk.web.reports.urls")),
     path("signs/", include("helpdesk.web.signs.urls")),

@@ -1,0 +1,1 @@
+"""How the suggestion made on arrival compares with what nurses decided afterwards."""

@@ -1,0 +1,1 @@
+"""The review page, for nurses and admins."""

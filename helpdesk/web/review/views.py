@@ -1,0 +1,95 @@
+from collections.abc import Mapping
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from helpdesk.accounts.access import signed_in_user
+from helpdesk.accounts.viewing import record_view
+from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.models import Message, Review
+from helpdesk.inbox.review.answering import answer_review, last_review, undo_review
+from helpdesk.inbox.review.blind_sample import RECENT, next_blind_message
+from helpdesk.inbox.review.doubts import LABELS_CHECKED, find_disputes, find_hard_message
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import Scheme
+from helpdesk.triage.serving import current_assessor, current_rules
+from helpdesk.web.review.forms import AnswerForm, OlderForm
+
+Kind = Review.Kind
+
+
+def blind(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _answer(request, Kind.BLIND, Scheme.URGENCY)
+    message = next_blind_message(nurse=signed_in_user(request))
+    return _ask(request, Kind.BLIND, Scheme.URGENCY, message, {"days": RECENT.days})
+
+
+def disputed(request: HttpRequest, scheme: str = Scheme.URGENCY) -> HttpResponse:
+    if request.method == "POST":
+        return _answer(request, Kind.DISPUTED, scheme)
+    older = OlderForm(request.GET)
+    disputes = find_disputes(
+        scheme=scheme,
+        nurse=signed_in_user(request),
+        assessor=current_assessor(),
+        before=older.cleaned_data["before"] if older.is_valid() else None,
+    )
+    dispute = disputes.gravest
+    context = {"disputes": disputes, "dispute": dispute, "checked": LABELS_CHECKED}
+    return _ask(request, Kind.DISPUTED, scheme, dispute.message if dispute else None, context)
+
+
+def unsure(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _answer(request, Kind.UNSURE, Scheme.URGENCY)
+    hard = find_hard_message(nurse=signed_in_user(request), assessor=current_assessor())
+    context = {"is_readable": hard and hard.assessment.is_readable}
+    return _ask(request, Kind.UNSURE, Scheme.URGENCY, hard.message if hard else None, context)
+
+
+def _ask(
+    request: HttpRequest,
+    kind: str,
+    scheme: str,
+    message: Message | None,
+    context: Mapping[str, object],
+) -> HttpResponse:
+    nurse, rules = signed_in_user(request), current_rules()
+    if message:
+        record_view(actor=nurse, action="review message", target=message)
+    last = last_review(kind=kind, nurse=nurse)
+    band = rules.urgency_bands.get(last.label_id, Band.ROUTINE) if last else Band.ROUTINE
+    shared = {
+        "kind": kind,
+        "scheme": scheme,
+        "question": message,
+        "choices": rules.choices(scheme),
+        "last": last,
+        "last_was_urgent": band <= Band.URGENT,
+    }
+    return render(request, f"review/{kind}.html", {**shared, **context})
+
+
+def _answer(request: HttpRequest, kind: str, scheme: str) -> HttpResponse:
+    form, nurse = AnswerForm(request.POST, scheme=scheme), signed_in_user(request)
+    chosen = form.cleaned_data if form.is_valid() else {}
+    try:
+        if chosen.get("undo"):
+            undo_review(review_id=chosen["undo"], nurse=nurse)
+            messages.success(request, "Your answer was undone.")
+        elif chosen.get("message"):
+            answer_review(
+                kind=kind,
+                message_id=chosen["message"],
+                scheme=scheme,
+                label=chosen["label"],
+                was=chosen["was"],
+                nurse=nurse,
+            )
+        else:
+            messages.error(request, "That page was out of date, so nothing was saved. Try again.")
+    except RefusedError as refusal:
+        messages.warning(request, str(refusal))
+    return redirect(request.get_full_path())
