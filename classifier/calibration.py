@@ -13,8 +13,10 @@ from classifier.views import DEFAULT_WEIGHTS, log_prior
 MAX_EXAMPLES = 10_000
 MAX_SCORES = 500_000
 # How hard the fit is held to the defaults. It matters for the first few hundred examples.
-STIFFNESS = 2.0
+STIFFNESS = 1.0
+FEW_EXAMPLES = 1_000
 SHARPNESS_STIFFNESS = 20.0
+LEAST_VOLUME = 0.1
 
 
 def fit_blend(counts: Counts, texts: list[str], truth: Ints, weights: Ints) -> Blend:
@@ -36,9 +38,7 @@ def fit_blend(counts: Counts, texts: list[str], truth: Ints, weights: Ints) -> B
     # A label's only text cannot be predicted without itself, so it has nothing to teach here.
     votes = np.where(examples[np.arange(len(texts)), truth] > 0, weights, 0.0)
     priors = log_prior(counts.examples * (examples > 0))
-    fitted, biases = fit_softmax(
-        views, truth, votes, offsets=priors, start=np.array(DEFAULT_WEIGHTS), stiffness=STIFFNESS
-    )
+    fitted, biases = _fit_weights(views, truth, votes, priors)
     scores = np.tensordot(fitted.astype(np.float32), views, 1) + priors + biases
     return Blend(
         tuple(fitted.tolist()),
@@ -53,6 +53,23 @@ def pick_sample(examples: int, labels: int) -> Ints:
     if examples <= limit:
         return np.arange(examples)
     return np.random.default_rng(0).choice(examples, limit, replace=False)
+
+
+def _fit_weights(
+    views: Floats, truth: Ints, votes: Floats, priors: Floats
+) -> tuple[Floats, Floats]:
+    """Fit the default weights' overall volume, and then each weight around that.
+
+    In a single step, a few examples would turn the volume down by setting views against each other,
+    and the model would rank texts worse than with no fit at all.
+    """
+    defaults = np.array(DEFAULT_WEIGHTS, np.float32)
+    together = np.tensordot(defaults, views, 1)[None]
+    fitted, _ = fit_softmax(together, truth, votes, offsets=priors, start=np.ones(1))
+    volume = max(fitted.item(), LEAST_VOLUME)
+    stiffness = STIFFNESS * (1 + FEW_EXAMPLES / len(truth)) / volume**2
+    start = volume * np.array(DEFAULT_WEIGHTS)
+    return fit_softmax(views, truth, votes, offsets=priors, start=start, stiffness=stiffness)
 
 
 def _fit_sharpness(scores: Floats, truth: Ints, votes: Floats) -> tuple[float, float]:

@@ -17,9 +17,10 @@ def measure_familiarity(counts: Counts, batch: Batch) -> Floats:
     A misspelt word keeps most of its fragments. A foreign one has about half by chance, which
     squaring marks down.
     """
-    known = counts.are_known(batch.fragment_hashes)
+    known = counts.are_known(np.append(batch.word_hashes, batch.fragment_hashes))
+    is_word_known, known = known[: len(batch.words)], known[len(batch.words) :]
     shares = np.add.reduceat(known, batch.fragment_starts, dtype=np.intp) / batch.fragment_lengths
-    by_word = np.maximum(shares**2, counts.are_known(batch.word_hashes))
+    by_word = np.maximum(shares**2, is_word_known)
     lengths = np.array([len(w) if w[0].isalpha() else _WITHOUT_LETTERS for w in batch.words])
     texts, words = batch.distinct_words()
     seen = np.bincount(texts, (by_word * lengths)[words], batch.size)
