@@ -33,15 +33,8 @@ format: $(INSTALLED) ## Fix what ruff can
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-APPS = $(patsubst helpdesk/%/,%,$(dir $(wildcard helpdesk/*/models.py helpdesk/*/models)))
-
 migrations: ## Regenerate each app's initial migration (only before the first release)
-	flock .venv/migrations.lock sh -ec '\
-		$(SCRATCH) $(BIN)/nursedesk check --tag models; \
-		rm -rf helpdesk/*/migrations/0*.py .venv/scratch-desk/*.sqlite3*; \
-		$(SCRATCH) $(BIN)/nursedesk makemigrations --no-header --skip-checks -v 0 $(APPS); \
-		$(BIN)/ruff check -q --fix-only helpdesk/*/migrations; \
-		$(BIN)/ruff format -q helpdesk/*/migrations'
+	flock .venv/migrations.lock .ci/remake-migrations
 
 requirements: ## Pin every dependency in requirements.txt (needs uv)
 	uv pip compile -q --universal --python-version 3.11 --extra dev --no-header \

@@ -31,7 +31,7 @@ def start_web(host):
     return api
 
 
-def test_two_web_servers_and_two_workers_learn_each_decision_once(new_desk, shared):
+def test_two_web_servers_and_two_workers_learn_each_decision_once(shared, new_desk):
     first, second, workers = (new_desk(name, **shared) for name in ("one", "two", "workers"))
     workers.run("migrate")
     workers.spawn("worker", "learning", "--beat")
@@ -66,7 +66,7 @@ def test_two_web_servers_and_two_workers_learn_each_decision_once(new_desk, shar
 
 
 @pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "NURSEDESK_SECRET_KEY"])
-def test_gunicorn_names_a_missing_setting(new_desk, shared, name):
+def test_gunicorn_names_a_missing_setting(shared, new_desk, name):
     host = new_desk(**shared | {name: ""})
 
     process = host.spawn("--bind", f"127.0.0.1:{host.port}", program=GUNICORN)
