@@ -16,6 +16,7 @@ from helpdesk.web.templatetags.desk import duration
 
 MOST_STEPS = 5
 ROUND_NUMBERS = tuple(digit * 10**power for power in range(12) for digit in (1, 2, 5))
+MINUTES_IN_DAY = 24 * 60
 NO_FIGURE = "No figure"
 
 
@@ -57,12 +58,30 @@ def _write_share(share: float) -> str:
     return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
+def _write_minutes(minutes: float) -> str:
+    if minutes >= 2 * MINUTES_IN_DAY:  # Whole days would hide too much of a wait.
+        return f"{COUNT.write(minutes / MINUTES_IN_DAY)} days"
+    return duration(timedelta(minutes=minutes)) if minutes else "0 min"
+
+
 COUNT = Unit(lambda count: f"{count:,.1f}".removesuffix(".0"))
 PERCENT = Unit(_write_share, steps=(0.25,), most=1, csv_suffix=" (%)", csv_scale=100)
 """For shares from 0 to 1."""
 MINUTES = Unit(
-    lambda minutes: duration(timedelta(minutes=minutes)) if minutes else "0 min",
-    steps=(1, 2, 5, 10, 15, 30, 60, 120, 180, 360, *(1440 * days for days in ROUND_NUMBERS)),
+    _write_minutes,
+    steps=(
+        1,
+        2,
+        5,
+        10,
+        15,
+        30,
+        60,
+        120,
+        180,
+        360,
+        *(MINUTES_IN_DAY * days for days in ROUND_NUMBERS),
+    ),
     csv_suffix=" (minutes)",
 )
 

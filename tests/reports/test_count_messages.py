@@ -50,11 +50,14 @@ def test_old_history_counts_as_soon_as_it_is_imported(import_history):
 
 
 @given(st.dates(date(2000, 1, 1), date(2090, 1, 1)), st.integers(0, 3000))
-def test_periods_cover_each_day_once(since, length):
+def test_periods_follow_the_calendar(since, length):
     until = since + timedelta(days=length)
     periods = split_into_periods(since, until, most=62)
-    assert [day for days in periods.days for day in days] == days_between(since, until)
-    assert len(periods.days) <= 62
+    pattern = {"day": "%F", "week": "%G %V", "month": "%Y %m", "year": "%Y"}[periods.length]
+    days = days_between(since, until)
+    names = list(dict.fromkeys(day.strftime(pattern) for day in days))
+    assert all(names[periods.position_of(day)] == day.strftime(pattern) for day in days)
+    assert len(periods.starts) == len(names) <= 62
 
 
 @pytest.fixture

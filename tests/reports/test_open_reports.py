@@ -78,12 +78,16 @@ def test_only_the_demo_says_its_history_is_simulated(client, desk, admin, settin
     assert ("This history is simulated" in client.get("/reports/").text) == is_demo
 
 
-def test_reports_are_accessible_on_a_phone(live_server, history, admin, client, new_page):
+def test_reports_are_accessible_on_a_phone(history, admin, client, settings, new_page):
     client.force_login(admin)
+    pages = [client.get(f"/reports/{name}/").text for name in ("urgency", "volume", "feedback")]
+    styles = "".join(
+        (settings.ASSETS_DIR / path).read_text()
+        for path in re.findall(r'href="/(static/css/[^"?]+)', pages[0])
+    )
     page = new_page(viewport={"width": 360, "height": 740})
-    session = client.cookies["sessionid"].value
-    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
-    for name in ("urgency", "volume", "feedback"):
-        page.goto(f"{live_server.url}/reports/{name}/")
+    for content in pages:
+        page.set_content(content)
+        page.add_style_tag(content=styles)
         page.locator(".chart summary").first.click()
         assert_accessible(page)

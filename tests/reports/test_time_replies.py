@@ -13,6 +13,7 @@ from helpdesk.inbox.models import Wait
 from helpdesk.inbox.outbox import record_status
 from helpdesk.inbox.replying import send_reply
 from helpdesk.insights.models import WaitDay
+from helpdesk.insights.reports.days import Periods
 from helpdesk.insights.reports.reply_times import ReplyTimes
 from helpdesk.insights.tasks import pack_waits
 from helpdesk.triage.bands import Band
@@ -60,7 +61,7 @@ def test_every_grouping_agrees_with_counting_wait_by_wait(add_wait, nurse, other
         )
         for _ in range(120)
     ]
-    found, days = times(), [DAY + timedelta(days=count) for count in range(4)]
+    found, periods = times(), Periods("day", [DAY, DAY + timedelta(days=1)])
     for groups, key in [
         ({None: found.overall()}, lambda wait: None),
         (found.by_band(), lambda wait: wait.band),
@@ -68,7 +69,7 @@ def test_every_grouping_agrees_with_counting_wait_by_wait(add_wait, nurse, other
         (found.by_language(), lambda wait: wait.language),
         (found.by_nurse(), lambda wait: wait.nurse),
         (
-            dict(zip([False, True], found.by_period([days[:1], days[1:]]), strict=True)),
+            dict(zip([False, True], found.by_period(periods), strict=True)),
             lambda wait: wait.started_at > NOON,
         ),
     ]:

@@ -1,8 +1,8 @@
 """Days and hours in the programme's time zone, and totals for each of them."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -11,11 +11,11 @@ from django.utils import timezone
 
 SPANS_PER_QUERY = 250
 
-FIRST_DAY_OF: dict[str, Callable[[date], date]] = {
-    "day": lambda day: day,
-    "week": lambda day: day - timedelta(days=day.weekday()),
-    "month": lambda day: day.replace(day=1),
-    "year": lambda day: day.replace(month=1, day=1),
+START_OF_NEXT: dict[str, Callable[[date], date]] = {
+    "day": lambda day: day + timedelta(days=1),
+    "week": lambda day: day + timedelta(days=7 - day.weekday()),
+    "month": lambda day: (day.replace(day=1) + timedelta(days=31)).replace(day=1),
+    "year": lambda day: date(day.year + 1, 1, 1),
 }
 
 
@@ -31,7 +31,10 @@ class Span(NamedTuple):
 
 class Periods(NamedTuple):
     length: str
-    days: list[list[date]]
+    starts: list[date]
+
+    def position_of(self, day: date) -> int:
+        return bisect_right(self.starts, day) - 1
 
 
 def whole_days(since: date, until: date) -> Span:
@@ -53,10 +56,12 @@ def days_between(since: date, until: date) -> list[date]:
 
 def split_into_periods(since: date, until: date, *, most: int) -> Periods:
     """The shortest of days, weeks, months and years that gives no more than `most`."""
-    days = days_between(since, until)
-    for length, first_day_of in FIRST_DAY_OF.items():
-        periods = Periods(length, [list(run) for _, run in groupby(days, first_day_of)])
-        if len(periods.days) <= most:
+    for length, start_of_next in START_OF_NEXT.items():
+        starts = [since]
+        while (start := start_of_next(starts[-1])) <= until:
+            starts.append(start)
+        periods = Periods(length, starts)
+        if len(starts) <= most:
             break
     return periods
 

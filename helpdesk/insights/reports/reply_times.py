@@ -1,7 +1,6 @@
 """How long mothers waited for a person's answer, counting those who are waiting still."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from helpdesk.accounts.models import User
+from helpdesk.insights.reports.days import Periods
 from helpdesk.insights.reports.topics import find_survivor
 from helpdesk.insights.reports.wait_days import ROW, State, read_waits
 from helpdesk.triage.bands import Band
@@ -56,16 +56,11 @@ class ReplyTimes:
     def by_band(self) -> dict[Band, Figures]:
         return {Band(band): figures for band, figures in self._by(self.band).items()}
 
-    def by_period(self, periods: Sequence[Sequence[date]]) -> list[Figures]:
-        positions = defaultdict(list)
-        end = 0
-        for batch in self.batches:
-            start, end = end, end + len(batch.rows)
-            positions[batch.day].append(np.arange(start, end))
-        return [
-            self._sum_up(_join((run for day in days for run in positions.get(day, ())), np.intp))
-            for days in periods
-        ]
+    def by_period(self, periods: Periods) -> list[Figures]:
+        positions = np.array([periods.position_of(batch.day) for batch in self.batches], np.uint32)
+        found = self._by(positions.repeat([len(batch.rows) for batch in self.batches]))
+        nobody = self._sum_up(slice(0))
+        return [found.get(position, nobody) for position in range(len(periods.starts))]
 
     def by_topic(self) -> dict[int | None, Figures]:
         """By label id, a merged topic counting under the one that took it over."""

@@ -16,6 +16,7 @@ TABLE_PATTERNS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m", "year
 class Stat(NamedTuple):
     figure: str
     meaning: str
+    may_rise: bool = False
 
 
 class Report(NamedTuple):
@@ -25,12 +26,12 @@ class Report(NamedTuple):
 
 
 def label_periods(periods: Periods) -> list[str]:
-    return [days[0].strftime(AXIS_PATTERNS[periods.length]).lstrip("0") for days in periods.days]
+    return [day.strftime(AXIS_PATTERNS[periods.length]).lstrip("0") for day in periods.starts]
 
 
 def tabulate_periods(periods: Periods, columns: Sequence[Column]) -> Table:
     """With dates in full, which a spreadsheet reads the same way in any country."""
-    labels = [days[0].strftime(TABLE_PATTERNS[periods.length]) for days in periods.days]
+    labels = [day.strftime(TABLE_PATTERNS[periods.length]) for day in periods.starts]
     return Table(HEADINGS[periods.length], labels, columns)
 
 

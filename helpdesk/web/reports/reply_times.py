@@ -14,7 +14,7 @@ from helpdesk.web.reports.pages import (
     label_periods,
     tabulate_periods,
 )
-from helpdesk.web.tables import COUNT, MINUTES, PERCENT, AtLeast, Column, Table
+from helpdesk.web.tables import COUNT, MINUTES, NO_FIGURE, PERCENT, AtLeast, Column, Table
 from helpdesk.web.templatetags.desk import duration, language_name
 
 MOST_PERIODS = 62
@@ -82,7 +82,7 @@ def _compare(times: ReplyTimes, kind: str, groups: Groups) -> Report:
 
 def _chart_over_time(times: ReplyTimes, since: date, until: date) -> dict[str, Chart]:
     periods = split_into_periods(since, until, most=MOST_PERIODS)
-    figures = times.by_period(periods.days)
+    figures = times.by_period(periods)
     labels, table = label_periods(periods), tabulate_periods(periods, _columns(figures))
     return {
         "waits-over-time": Chart(
@@ -104,13 +104,19 @@ def _chart_over_time(times: ReplyTimes, since: date, until: date) -> dict[str, C
 
 def _stats(figures: Figures) -> list[Stat]:
     return [
-        Stat(MINUTES.show(_minutes(figures.median)), "Median wait"),
-        Stat(MINUTES.show(_minutes(figures.ninetieth)), "90th percentile"),
+        _wait_stat(figures.median, "Median wait"),
+        _wait_stat(figures.ninetieth, "90th percentile"),
         Stat(PERCENT.show(figures.share_in_time), "Within target"),
         Stat(COUNT.show(figures.answered), "Answered"),
         Stat(COUNT.show(figures.waiting), "Still waiting"),
         Stat(COUNT.show(figures.closed), "Closed with no reply"),
     ]
+
+
+def _wait_stat(percentile: Percentile | None, meaning: str) -> Stat:
+    if percentile is None:
+        return Stat(NO_FIGURE, meaning)
+    return Stat(MINUTES.show(percentile.seconds / 60), meaning, percentile.may_rise)
 
 
 def _wait_series(figures: Sequence[Figures]) -> list[Series]:

@@ -39,7 +39,9 @@ def by_day_and_hour(since: date, until: date, rules: Rules) -> Report:
 
 def _chart_days(daily: Mapping[date, int], since: date, until: date) -> Chart:
     periods = split_into_periods(since, until, most=MOST_PERIODS)
-    counts = [sum(daily.get(day, 0) for day in days) for days in periods.days]
+    counts = [0] * len(periods.starts)
+    for day, count in daily.items():
+        counts[periods.position_of(day)] += count
     return Chart(
         f"Messages by {periods.length}",
         label_periods(periods),
