@@ -78,9 +78,14 @@ def test_only_the_demo_says_its_history_is_simulated(client, desk, admin, settin
     assert ("This history is simulated" in client.get("/reports/").text) == is_demo
 
 
-def test_reports_are_accessible_on_a_phone(history, admin, client, settings, new_page):
+@pytest.fixture
+def pages(history, admin, client):
+    """Fetched before the browser starts, as its event loop would get a connection of its own."""
     client.force_login(admin)
-    pages = [client.get(f"/reports/{name}/").text for name in ("urgency", "volume", "feedback")]
+    return [client.get(f"/reports/{name}/").text for name in ("urgency", "volume", "feedback")]
+
+
+def test_reports_are_accessible_on_a_phone(pages, settings, new_page):
     styles = "".join(
         (settings.ASSETS_DIR / path).read_text()
         for path in re.findall(r'href="/(static/css/[^"?]+)', pages[0])

@@ -16,7 +16,6 @@ TABLE_PATTERNS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m", "year
 class Stat(NamedTuple):
     figure: str
     meaning: str
-    may_rise: bool = False
 
 
 class Report(NamedTuple):

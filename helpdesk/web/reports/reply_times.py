@@ -116,7 +116,8 @@ def _stats(figures: Figures) -> list[Stat]:
 def _wait_stat(percentile: Percentile | None, meaning: str) -> Stat:
     if percentile is None:
         return Stat(NO_FIGURE, meaning)
-    return Stat(MINUTES.show(percentile.seconds / 60), meaning, percentile.may_rise)
+    figure = MINUTES.show(percentile.seconds / 60)
+    return Stat(figure, f"{meaning}, or more" if percentile.may_rise else meaning)
 
 
 def _wait_series(figures: Sequence[Figures]) -> list[Series]:
