@@ -82,8 +82,13 @@ class TextClassifier:
     def fit(self, texts: Texts, labels: Labels, weights: Weights = None) -> Self:
         """Learn these examples, on top of any learned before, and then calibrate on them."""
         texts, answers = _read_examples(texts, labels, weights)
-        self._add(self._count(texts, answers))
-        return self._calibrate(list_texts(texts), answers)
+        added = self._count(texts, answers)
+        self._add(added)
+        try:
+            return self._calibrate(list_texts(texts), answers)
+        except BaseException:
+            self._subtract(added)
+            raise
 
     def learn(self, texts: Texts, labels: Labels, weights: Weights = None) -> Self:
         """Add these examples' counts. A new label may appear at any time."""

@@ -1,10 +1,13 @@
 """Time the classifier beside its peers. Each figure is the best CPU time of interleaved rounds."""
 
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from time import process_time
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.classifier.datasets import Dataset
-from benchmarks.classifier.peers import FastText, River, make_same_features
+from benchmarks.classifier.peers import FastText, Model, River, make_same_features
 from classifier import TextClassifier
 
 ROUNDS = 7
@@ -45,18 +48,18 @@ def compare_speed(dataset: Dataset) -> dict[str, str]:
 
 def time_other_peers(dataset: Dataset) -> dict[str, str]:
     """Microseconds a message to train, and to predict one. These peers use other features."""
-    train, singles = dataset.train, _pick_singles(dataset.test.texts)
+    models = {"This classifier": TextClassifier, "fastText": FastText, "river": River}
+    # Each gets a new process: late in a long one, fastText has stopped with "Encountered NaN".
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        return {name: pool.submit(_time, make, dataset).result() for name, make in models.items()}
 
-    def measure(model: TextClassifier | FastText | River) -> str:
+
+def _time(make: Callable[[], Model], dataset: Dataset) -> str:
+    model, train, singles = make(), dataset.train, _pick_singles(dataset.test.texts)
+    with threadpool_limits(1):
         (training,) = race(lambda: model.fit(train.texts, train.labels), rounds=1)
         (single,) = race(lambda: [model.predict_proba([text]) for text in singles], rounds=2)
-        return f"{training / len(train.texts) * 1e6:,.0f} / {single / len(singles) * 1e6:,.0f}"
-
-    return {
-        "This classifier": measure(TextClassifier()),
-        "fastText": measure(FastText()),
-        "river": measure(River()),
-    }
+    return f"{training / len(train.texts) * 1e6:,.0f} / {single / len(singles) * 1e6:,.0f}"
 
 
 def _pick_singles(texts: list[str]) -> list[str]:

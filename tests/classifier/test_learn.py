@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -136,6 +138,21 @@ def test_going_past_a_limit_changes_nothing(more, cause):
     with pytest.raises(ValueError, match=cause):
         model.learn(*more)
     assert model.to_bytes() == before
+
+
+def test_a_fit_that_is_interrupted_learns_nothing(monkeypatch):
+    model = TextClassifier().learn(["a"], [1])
+    before = model.to_bytes()
+    monkeypatch.setattr("classifier.model.fit_blend", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        model.fit(["a", "b"], [1, 2])
+    assert model.to_bytes() == before
+
+
+def test_the_heaviest_weights_still_give_probabilities():
+    texts, labels = make_corpus(200, noise=0.1)
+    model = TextClassifier().fit(texts, labels, [1_000_000, 1] * 100)
+    np.testing.assert_allclose(model.predict_proba(texts).sum(axis=1), 1)
 
 
 def test_the_two_kinds_of_model_do_not_merge():
