@@ -9,7 +9,8 @@ from helpdesk.accounts.models import User
 from helpdesk.inbox.closing import finish_wait, return_to_queue
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.locking import changing
-from helpdesk.inbox.models import Conversation, Event, Reply, Wait
+from helpdesk.inbox.models import Conversation, Event, Message, Reply, Wait
+from helpdesk.inbox.nudges import nudge
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.serving import current_assessor
 
@@ -20,13 +21,23 @@ GONE = (Status.SENT, Status.DELIVERED, Status.READ)
 LONGEST_UNSENT = timedelta(minutes=15)
 
 
+def last_message(conversation: Conversation) -> Message:
+    return conversation.messages.order_by("is_history", "-id")[0]
+
+
+def nudge_sender() -> None:
+    nudge("helpdesk.inbox.tasks.send_replies", queue="outside")
+
+
 def queue_reply(conversation: Conversation, reply: Reply) -> None:
     """Save a reply, to go back the way she last wrote. The caller holds the lock."""
-    last = conversation.messages.order_by("is_history", "-id")[0]
+    last = last_message(conversation)
     reply.conversation, reply.channel_id = conversation, last.channel_id
     if last.posted_by and last.posted_by.role == User.Role.GATEWAY:
         reply.gateway = last.posted_by
     reply.save()
+    if reply.channel_id:
+        nudge_sender()
 
 
 def collectable_by(user: User) -> QuerySet[Reply]:
@@ -103,6 +114,8 @@ def _was_replaced(conversation: Conversation, reply: Reply) -> bool:
 
 def _count_as_answer(conversation: Conversation, reply: Reply) -> None:
     """A reply that went after all ends the wait, unless anything has happened since."""
+    if reply.is_template:  # It only asks her to write again.
+        return
     is_still_hers = reply.seen >= (conversation.last_message_id or 0) and not conversation.holder
     is_why_she_waits = reply.returned_at and conversation.has_reply_trouble
     if is_why_she_waits and is_still_hers and not _was_replaced(conversation, reply):

@@ -9,6 +9,7 @@ from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Event, Reply, SavedAnswer, Wait
 from helpdesk.inbox.outbox import queue_reply
+from helpdesk.inbox.providers.limits import way_back
 from helpdesk.triage.serving import current_assessor
 
 LONGEST_REPLY = 4_096
@@ -41,8 +42,10 @@ def send_reply(
             return repeat, False
         require_up_to_date(conversation, nurse, seen)
         _require_first(conversation, nurse, seen_reply)
-        if not despite_warnings and (warning := reply_warning(conversation)):
-            raise RefusedError("needs_confirmation", f"{warning} Confirm that you mean to reply.")
+        if way := way_back(conversation):
+            way.require_carries(text)
+        if not despite_warnings:
+            _require_no_warning(conversation)
 
         reply = Reply(key=key, author=nurse, text=text, seen=seen)
         reply.saved_answer = saved_answer or SavedAnswer.objects.filter(text=text).first()
@@ -53,6 +56,24 @@ def send_reply(
         queue_reply(conversation, reply)
         conversation.drafts.filter(author=nurse).delete()
         return reply, True
+
+
+def send_template(
+    *, conversation_id: int, nurse: User, seen: int, key: str, despite_warnings: bool = False
+) -> Reply:
+    """Ask her to write again, once WhatsApp's window has closed. She stays in the queue."""
+    with changing(conversation_id) as conversation:
+        if repeat := conversation.replies.filter(key=key, author=nurse).first():
+            return repeat
+        require_up_to_date(conversation, nurse, seen)
+        way = way_back(conversation)
+        if not way or not way.template or not way.require_open().is_whatsapp:
+            raise RefusedError("no_template", "Her channel has no WhatsApp template.")
+        if not despite_warnings:
+            _require_no_warning(conversation)
+        reply = Reply(key=key, author=nurse, text=way.template, seen=seen, is_template=True)
+        queue_reply(conversation, reply)
+        return reply
 
 
 def reply_warning(conversation: Conversation) -> str:
@@ -76,6 +97,11 @@ def save_draft(*, conversation_id: int, nurse: User, text: str) -> None:
             if conversation.holder is None:
                 conversation.events.create(kind=Event.Kind.CLAIMED, actor=nurse)
             give_to(conversation, nurse)
+
+
+def _require_no_warning(conversation: Conversation) -> None:
+    if warning := reply_warning(conversation):
+        raise RefusedError("needs_confirmation", f"{warning} Confirm that you mean to reply.")
 
 
 def _require_first(conversation: Conversation, nurse: User, seen_reply: int) -> None:

@@ -10,6 +10,8 @@ from helpdesk.inbox.label_merging import finish_merges
 from helpdesk.inbox.models import Desk
 from helpdesk.inbox.off_duty import email_overdue_emergencies, send_out_of_hours_notices
 from helpdesk.inbox.outbox import return_long_unsent
+from helpdesk.inbox.privacy.retention import erase_expired
+from helpdesk.inbox.privacy.wiping import finish_erasures
 from helpdesk.inbox.providers import health, kept_calls, media, sending, statuses
 from helpdesk.inbox.retraining import retrainer
 from helpdesk.inbox.withdrawing import finish_withdrawals
@@ -22,6 +24,7 @@ SCHEDULE = {
     "helpdesk.inbox.tasks.sweep": 3.0,
     "helpdesk.inbox.tasks.alert_on_call": 10.0,
     "helpdesk.inbox.tasks.run_imports": 10.0,
+    "helpdesk.inbox.tasks.apply_retention": 3600.0,
     "helpdesk.inbox.tasks.move_merged_labels": 10.0,
     "helpdesk.inbox.tasks.apply_withdrawals": 10.0,
 }
@@ -40,6 +43,7 @@ def sweep() -> None:
     return_long_unsent()
     retrainer.catch_up()
     send_out_of_hours_notices()
+    finish_erasures()
 
 
 @shared_task(queue="outside")
@@ -79,6 +83,11 @@ def move_merged_labels() -> None:
 @shared_task(queue="outside")
 def apply_withdrawals() -> None:
     finish_withdrawals()
+
+
+@shared_task(queue="outside")
+def apply_retention() -> None:
+    erase_expired()
 
 
 @shared_task(queue="outside")

@@ -6,6 +6,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import helpdesk.inbox.models.channels
 import helpdesk.inbox.models.desk
 
 
@@ -28,8 +29,57 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=60, unique=True)),
-                ("kind", models.CharField(max_length=20)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("meta", "WhatsApp Cloud API"),
+                            ("turn", "Turn.io"),
+                            ("twilio", "Twilio"),
+                            ("africastalking", "Africa's Talking"),
+                            ("rapidpro", "RapidPro"),
+                        ],
+                        max_length=20,
+                        verbose_name="provider",
+                    ),
+                ),
+                ("is_active", models.BooleanField(default=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sealed_settings", models.TextField()),
+                (
+                    "hook_digest",
+                    models.CharField(
+                        default=helpdesk.inbox.models.channels.unmatchable_digest,
+                        help_text="Of its address's key.",
+                        max_length=64,
+                        unique=True,
+                    ),
+                ),
+                (
+                    "origin",
+                    models.CharField(
+                        blank=True, help_text="Where it last found the desk.", max_length=255
+                    ),
+                ),
+                ("last_message_at", models.DateTimeField(null=True)),
+                (
+                    "last_refused_at",
+                    models.DateTimeField(help_text="A call with a wrong signature.", null=True),
+                ),
+                ("is_silent", models.BooleanField(default=False)),
+                (
+                    "fault",
+                    models.CharField(blank=True, help_text="Why no reply can go.", max_length=300),
+                ),
+                ("paused_until", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "alerted_at",
+                    models.DateTimeField(help_text="When on-call admins were e-mailed.", null=True),
+                ),
             ],
+            options={
+                "ordering": ("name",),
+            },
         ),
         migrations.CreateModel(
             name="Contact",
@@ -85,10 +135,69 @@ class Migration(migrations.Migration):
                         validators=[django.core.validators.MinValueValidator(1)],
                     ),
                 ),
+                (
+                    "erased_at",
+                    models.DateTimeField(
+                        editable=False,
+                        help_text="Set from an erasure until its last traces are gone.",
+                        null=True,
+                    ),
+                ),
                 ("worker_seen_at", models.DateTimeField(editable=False, null=True)),
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="KeptOptOut",
+            fields=[
+                (
+                    "digest",
+                    models.CharField(
+                        help_text="Of her address, keyed.",
+                        max_length=64,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                (
+                    "key_mark",
+                    models.CharField(
+                        help_text="Tells which secret key made the digest.", max_length=64
+                    ),
+                ),
+                ("opted_out_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Alias",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("address", models.CharField(max_length=255, unique=True)),
+                (
+                    "held_until",
+                    models.DateTimeField(
+                        help_text="For a former number, which may since have gone to a stranger.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "contact",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="aliases",
+                        to="inbox.contact",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "aliases",
             },
         ),
         migrations.CreateModel(
@@ -255,6 +364,7 @@ class Migration(migrations.Migration):
                             ("closed", "Closed"),
                             ("reopened", "Reopened"),
                             ("returned", "Back in the queue"),
+                            ("joined", "Joined with her other conversation"),
                             ("flagged", "Flag raised"),
                             ("unflagged", "Flag cleared"),
                         ],
@@ -386,6 +496,56 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="KeptCall",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(help_text="Equal for repeats.", max_length=64)),
+                ("reason", models.CharField(max_length=300)),
+                ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("headers", models.JSONField(default=dict)),
+                ("body", models.BinaryField()),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="kept_calls",
+                        to="inbox.channel",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="KeptReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("external_id", models.CharField(db_index=True, max_length=255)),
+                ("reference", models.CharField(blank=True, max_length=32)),
+                ("status", models.CharField(max_length=10)),
+                ("outcome", models.CharField(max_length=15)),
+                ("code", models.CharField(blank=True, max_length=40)),
+                ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="inbox.channel",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Message",
             fields=[
                 (
@@ -393,6 +553,10 @@ class Migration(migrations.Migration):
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
+                ),
+                (
+                    "sent_from",
+                    models.CharField(blank=True, help_text="As a channel gave it.", max_length=255),
                 ),
                 ("external_id", models.CharField(blank=True, max_length=255)),
                 (
@@ -698,6 +862,55 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Attachment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("description", models.CharField(blank=True, max_length=1000)),
+                ("latitude", models.FloatField(null=True)),
+                ("longitude", models.FloatField(null=True)),
+                (
+                    "source",
+                    models.TextField(
+                        blank=True, help_text="The provider's id for the file, or its URL."
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("no_file", "No File"),
+                            ("waiting", "Waiting"),
+                            ("stored", "Stored"),
+                            ("failed", "Failed"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("problem", models.CharField(blank=True, max_length=300)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("next_call_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "content_type",
+                    models.CharField(blank=True, help_text="As claimed by others.", max_length=100),
+                ),
+                ("size", models.PositiveIntegerField(default=0)),
+                ("content", models.BinaryField(default=b"")),
+                (
+                    "message",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="attachments",
+                        to="inbox.message",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Note",
             fields=[
                 (
@@ -799,6 +1012,43 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Route",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("written_at", models.DateTimeField()),
+                ("window_opened_at", models.DateTimeField(null=True)),
+                ("number", models.CharField(blank=True, max_length=255)),
+                ("user_id", models.CharField(blank=True, max_length=255)),
+                ("record_id", models.CharField(blank=True, max_length=255)),
+                ("via", models.CharField(max_length=10)),
+                ("our_number", models.CharField(blank=True, max_length=255)),
+                ("account", models.CharField(blank=True, max_length=255)),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="inbox.channel",
+                    ),
+                ),
+                (
+                    "contact",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="routes",
+                        to="inbox.contact",
                     ),
                 ),
             ],
@@ -972,6 +1222,21 @@ class Migration(migrations.Migration):
                     models.DateTimeField(help_text="When it put her back in the queue.", null=True),
                 ),
                 (
+                    "is_template",
+                    models.BooleanField(default=False, help_text="It asks her to write again."),
+                ),
+                ("external_id", models.CharField(blank=True, max_length=255)),
+                (
+                    "reference",
+                    models.CharField(blank=True, help_text="New for each attempt.", max_length=32),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("attempted_at", models.DateTimeField(null=True)),
+                (
+                    "next_call_at",
+                    models.DateTimeField(help_text="To try again, or ask how it went.", null=True),
+                ),
+                (
                     "author",
                     models.ForeignKey(
                         blank=True,
@@ -1091,6 +1356,34 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="ChannelProblem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.CharField(max_length=300)),
+                ("times", models.PositiveIntegerField(default=1)),
+                ("last_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="problems",
+                        to="inbox.channel",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("-last_at",),
+                "constraints": [
+                    models.UniqueConstraint(fields=("channel", "text"), name="channel_problem")
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(
@@ -1151,6 +1444,10 @@ class Migration(migrations.Migration):
             model_name="draft",
             constraint=models.UniqueConstraint(fields=("conversation", "author"), name="draft"),
         ),
+        migrations.AddConstraint(
+            model_name="keptcall",
+            constraint=models.UniqueConstraint(fields=("channel", "digest"), name="kept_call"),
+        ),
         migrations.AddIndex(
             model_name="decision",
             index=models.Index(
@@ -1158,6 +1455,16 @@ class Migration(migrations.Migration):
                 fields=["made_at", "message"],
                 name="decision_blind",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="attachment",
+            index=models.Index(
+                condition=models.Q(("status", "waiting")), fields=["next_call_at"], name="to_fetch"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="route",
+            constraint=models.UniqueConstraint(fields=("contact", "channel"), name="route"),
         ),
         migrations.AddIndex(
             model_name="wait",
@@ -1173,6 +1480,30 @@ class Migration(migrations.Migration):
             model_name="reply",
             index=models.Index(
                 condition=models.Q(("status", "sending")), fields=["id"], name="reply_sending"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="reply",
+            index=models.Index(
+                condition=models.Q(("status", "unknown")),
+                fields=["reference"],
+                name="reply_unknown",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="reply",
+            index=models.Index(
+                condition=models.Q(("external_id", ""), _negated=True),
+                fields=["external_id"],
+                name="reply_named",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="reply",
+            index=models.Index(
+                condition=models.Q(("next_call_at__isnull", False), ("status", "sent")),
+                fields=["next_call_at"],
+                name="reply_polled",
             ),
         ),
         migrations.AddIndex(

@@ -1,15 +1,21 @@
 from helpdesk.inbox.models.answers import SavedAnswer
-from helpdesk.inbox.models.channels import Channel
+from helpdesk.inbox.models.attachments import Attachment
+from helpdesk.inbox.models.channels import Channel, ChannelProblem, KeptCall, KeptReport
 from helpdesk.inbox.models.conversations import Contact, Conversation, Wait
 from helpdesk.inbox.models.desk import Desk
 from helpdesk.inbox.models.imports import Import, ImportPart
 from helpdesk.inbox.models.messages import Decision, Message
+from helpdesk.inbox.models.opt_outs import KeptOptOut
 from helpdesk.inbox.models.records import Draft, Event, Note
 from helpdesk.inbox.models.replies import Reply
 from helpdesk.inbox.models.reviews import Draw, Review, Withdrawal
+from helpdesk.inbox.models.routes import Alias, Route
 
 __all__ = [
+    "Alias",
+    "Attachment",
     "Channel",
+    "ChannelProblem",
     "Contact",
     "Conversation",
     "Decision",
@@ -19,10 +25,14 @@ __all__ = [
     "Event",
     "Import",
     "ImportPart",
+    "KeptCall",
+    "KeptOptOut",
+    "KeptReport",
     "Message",
     "Note",
     "Reply",
     "Review",
+    "Route",
     "SavedAnswer",
     "Wait",
     "Withdrawal",

@@ -31,6 +31,7 @@ class Message(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
     channel = optional_link("inbox.Channel")
     posted_by = optional_user()
+    sent_from = models.CharField(max_length=255, blank=True, help_text="As a channel gave it.")
     external_id = models.CharField(max_length=255, blank=True)
     fingerprint = models.UUIDField(null=True, unique=True, help_text="Equal for repeats.")
 

@@ -53,6 +53,7 @@ class Event(models.Model):
         CLOSED = "closed", "Closed"
         REOPENED = "reopened", "Reopened"
         RETURNED = "returned", "Back in the queue"
+        JOINED = "joined", "Joined with her other conversation"
         FLAGGED = "flagged", "Flag raised"
         UNFLAGGED = "unflagged", "Flag cleared"
 

@@ -38,6 +38,13 @@ class Reply(models.Model):
     problem = models.CharField(max_length=300, blank=True, help_text="Why it has not gone.")
     returned_at = models.DateTimeField(null=True, help_text="When it put her back in the queue.")
 
+    is_template = models.BooleanField(default=False, help_text="It asks her to write again.")
+    external_id = models.CharField(max_length=255, blank=True)
+    reference = models.CharField(max_length=32, blank=True, help_text="New for each attempt.")
+    attempts = models.PositiveIntegerField(default=0)
+    attempted_at = models.DateTimeField(null=True)
+    next_call_at = models.DateTimeField(null=True, help_text="To try again, or ask how it went.")
+
     class Meta:
         verbose_name_plural = "replies"
         constraints = (
@@ -46,6 +53,15 @@ class Reply(models.Model):
         indexes = (
             models.Index(fields=("id",), condition=Q(status="queued"), name="reply_queued"),
             models.Index(fields=("id",), condition=Q(status="sending"), name="reply_sending"),
+            models.Index(
+                fields=("reference",), condition=Q(status="unknown"), name="reply_unknown"
+            ),
+            models.Index(fields=("external_id",), condition=~Q(external_id=""), name="reply_named"),
+            models.Index(
+                fields=("next_call_at",),
+                condition=Q(status="sent", next_call_at__isnull=False),
+                name="reply_polled",
+            ),
             models.Index(
                 fields=("id",), condition=Q(saved_answer__isnull=False), name="reply_saved"
             ),

@@ -1,0 +1,96 @@
+"""Africa's Talking SMS."""
+
+import httpx
+
+from helpdesk.channels import settings, wire
+from helpdesk.channels.inbound import Call, Item, News, Report, Status, UnreadableCall
+from helpdesk.channels.outbound import Attempt, Outcome, Outgoing, ReturnPath, by_code
+from helpdesk.channels.provider import Provider
+from helpdesk.channels.reading import code_at, iso_time, read_form, stand_in_id, text_at, value_at
+from helpdesk.channels.settings import Setting
+
+LIVE, SANDBOX = "https://api.africastalking.com", "https://api.sandbox.africastalking.com"
+STATUSES: dict[str, Status] = {
+    **dict.fromkeys(("sent", "submitted", "buffered"), "sent"),
+    **dict.fromkeys(("rejected", "failed", "expired", "absentsubscriber"), "failed"),
+    "success": "delivered",
+}
+
+
+class AfricasTalking(Provider):
+    title = "Africa's Talking"
+    fields = (
+        Setting("username", "Username", "The app's username, or sandbox. Needed to send replies."),
+        settings.api_token("API key"),
+        Setting("short_code", "Short code", "Leave empty to reply from the code she wrote to."),
+        settings.api_base(LIVE),
+    )
+    longest_reply = 1_600  # None is published. This is about ten parts.
+    outcomes = by_code(
+        accepted=(100, 101, 102),
+        retry=(500, 501),
+        opted_out=(406,),
+        permanent=(403, 404, 407, 409, 502),
+        channel_fault=(401, 402, 405),
+    )
+
+    def is_genuine(self, call: Call) -> bool:
+        return True  # Nothing is signed. The proof is the unguessable address that was called.
+
+    def read(self, call: Call) -> News:
+        form = dict(read_form(call.body))
+        if "from" in form or "text" in form:
+            date = form.get("date", "")
+            item = Item(
+                external_id=form.get("id") or stand_in_id(form),
+                sender=ReturnPath(number=form.get("from", ""), our_number=form.get("to", "")),
+                text=form.get("text", ""),
+                sent_at=iso_time(date),
+                is_time_doubtful=not date.endswith("Z"),  # It names no time zone.
+            )
+            return News(items=[item])
+        if form.get("id") and "status" in form:
+            status, code = STATUSES.get(form["status"].lower()), code_at(form, "failureReason")
+            if status is None:
+                return News()
+            outcome = Outcome.OPTED_OUT if code.lower() == "userinblacklist" else Outcome.PERMANENT
+            report = Report(external_id=form["id"], status=status, code=code, outcome=outcome)
+            return News(reports=[report])
+        if form.get("phoneNumber") and "senderId" in form:
+            return News(opt_outs=[form["phoneNumber"]])
+        raise UnreadableCall("The form is not a message, a delivery report or an opt-out.")
+
+    def credentials(self) -> dict[str, str]:
+        return {"apiKey": self.need("api_token"), "Accept": "application/json"}
+
+    def send(self, outgoing: Outgoing) -> Attempt:
+        if "," in outgoing.to.number:  # It would be read as a list of recipients.
+            return Attempt(Outcome.PERMANENT, code="not one number")
+        return super().send(outgoing)
+
+    def compose(self, outgoing: Outgoing) -> httpx.Request:
+        username = self.need("username")
+        form = {
+            "username": username,
+            "to": outgoing.to.number,
+            "message": outgoing.text,
+            "bulkSMSMode": "1",
+        }
+        if ours := self.settings["short_code"] or outgoing.to.our_number:
+            form["from"] = ours
+        base = SANDBOX if (username, self.base) == ("sandbox", LIVE) else self.base
+        url = f"{base}/version1/messaging"
+        return httpx.Request("POST", url, data=form, headers=self.credentials())
+
+    def judge(self, response: wire.Response) -> Attempt:
+        """A refused message still gets HTTP 201, and the id "None"."""
+        result = value_at(response.json(), "SMSMessageData")
+        if response.is_success and value_at(result, "Recipients") == []:
+            return Attempt(Outcome.CHANNEL_FAULT, code=code_at(result, "Message"))
+        recipient = value_at(result, "Recipients", 0)
+        given_id = text_at(recipient, "messageId")
+        external_id = "" if given_id == "None" else given_id
+        attempt = self.sort(
+            response, external_id=external_id, code=code_at(recipient, "statusCode")
+        )
+        return attempt._replace(code="") if attempt.outcome == Outcome.ACCEPTED else attempt

@@ -1,0 +1,74 @@
+"""WhatsApp Cloud API."""
+
+import hmac
+from collections.abc import Mapping
+from urllib.parse import quote
+
+import httpx
+
+from helpdesk.channels import settings, wire
+from helpdesk.channels.downloads import download
+from helpdesk.channels.inbound import Answer, Call, News, UnreadableCall
+from helpdesk.channels.outbound import Outgoing
+from helpdesk.channels.provider import is_same
+from helpdesk.channels.reading import list_at, read_json, text_at, value_at
+from helpdesk.channels.settings import Setting
+from helpdesk.channels.whatsapp import WhatsApp
+
+MEDIA_HOSTS = ("https://lookaside.fbsbx.com",)
+
+
+class Meta(WhatsApp):
+    title = "WhatsApp Cloud API"
+    fields = (
+        Setting("phone_number_id", "Phone number ID", "Not the number itself.", is_required=True),
+        settings.webhook_secret("App secret", "From the app's basic settings. It signs each call."),
+        settings.api_token("Access token", "A system user's token. Needed for replies and media."),
+        Setting("verify_token", "Verify token", "Leave empty to have one made.", is_secret=True),
+        settings.TEMPLATE_NAME,
+        settings.TEMPLATE_LANGUAGE,
+        settings.TEMPLATE_TEXT,
+        Setting("api_version", "API version", default="v25.0"),
+        settings.api_base("https://graph.facebook.com"),
+    )
+
+    def greet(self, query: Mapping[str, str]) -> Answer:
+        is_ours = is_same(query.get("hub.verify_token", ""), self.need("verify_token"))
+        if is_ours and query.get("hub.mode") == "subscribe":
+            return Answer(200, query.get("hub.challenge", ""))
+        return Answer(403, "The verify token is missing or wrong.")
+
+    def is_genuine(self, call: Call) -> bool:
+        digest = hmac.digest(self.need("webhook_secret").encode(), call.body, "sha256")
+        return is_same(call.headers.get("x-hub-signature-256", ""), f"sha256={digest.hex()}")
+
+    def read(self, call: Call) -> News:
+        body, news = read_json(call.body), News()
+        if "entry" not in body:
+            raise UnreadableCall("The body has no entry.")
+        for entry in list_at(body, "entry"):
+            news.unread += value_at(entry, "changes") is None
+            for change in list_at(entry, "changes"):
+                field = text_at(change, "field")
+                number_id = text_at(change, "value", "metadata", "phone_number_id")
+                if field == "messages" and number_id == self.settings["phone_number_id"]:
+                    self.read_value(value_at(change, "value"), news)
+                elif not field or (field == "messages" and not number_id):
+                    news.unread += 1
+        return news
+
+    def fetch(self, source: str) -> wire.Response:
+        url = text_at(super().fetch(self._url(source)).json(), "url")
+        credentials = self.credentials()
+        return download(url, own=self.base, credentials=credentials, also_trusted=MEDIA_HOSTS)
+
+    def compose(self, outgoing: Outgoing) -> httpx.Request:
+        body = self.envelope(outgoing, outgoing.to.number)
+        body |= {"messaging_product": "whatsapp", "biz_opaque_callback_data": outgoing.reference}
+        if "text" in body:
+            body["text"]["preview_url"] = False
+        url = f"{self._url(self.settings['phone_number_id'])}/messages"
+        return httpx.Request("POST", url, json=body, headers=self.credentials())
+
+    def _url(self, node: str) -> str:
+        return f"{self.base}/{self.settings['api_version']}/{quote(node, safe='')}"

@@ -1,0 +1,143 @@
+"""RapidPro, through a flow's "Call a Webhook" step."""
+
+from contextlib import suppress
+
+import httpx
+
+from helpdesk.channels import settings, wire
+from helpdesk.channels.downloads import download
+from helpdesk.channels.inbound import (
+    Answer,
+    Call,
+    Enclosure,
+    Item,
+    News,
+    Report,
+    Status,
+    UnreadableCall,
+)
+from helpdesk.channels.outbound import SMS, WHATSAPP, Attempt, Outcome, Outgoing, ReturnPath
+from helpdesk.channels.provider import NotSetUp, Provider, is_same
+from helpdesk.channels.reading import (
+    as_number,
+    as_user_id,
+    iso_time,
+    kind_of_file,
+    list_at,
+    place,
+    read_json,
+    text_at,
+)
+
+FLOW_BODY = (
+    '@(json(object("id", input.uuid, "urn", input.urn, "text", input.text, '
+    '"attachments", input.attachments, "created_on", input.created_on, '
+    '"contact_uuid", contact.uuid, "contact_name", contact.name)))'
+)
+NO_ID = "The body has no message id."
+STATUSES: dict[str, Status] = {
+    **dict.fromkeys(("queued", "errored"), "queued"),
+    **dict.fromkeys(("wired", "sent"), "sent"),
+    "delivered": "delivered",
+    "read": "read",
+    "failed": "failed",
+}
+
+
+class RapidPro(Provider):
+    title = "RapidPro"
+    fields = (
+        settings.webhook_secret(
+            "Webhook secret", "Choose a long one. The flow sends it as Authorization: Token ..."
+        ),
+        settings.api_token("API token"),
+        settings.api_base("", "Your RapidPro's own address. Needed to send replies."),
+    )
+    longest_reply = 4_096
+    telling_headers = ("x-mailroom-mode",)
+    needs_polling = True
+
+    def is_genuine(self, call: Call) -> bool:
+        expected = f"Token {self.need('webhook_secret')}"
+        return is_same(call.headers.get("authorization", ""), expected)
+
+    def refuse(self, call: Call) -> Answer:
+        advice = "Add the header Authorization: Token, followed by the channel's webhook secret."
+        with suppress(UnreadableCall):
+            if len(call.body) < wire.LARGEST_ANSWER and "flow" in read_json(call.body):
+                return self.excuse(f"{NO_ID} {advice}")  # The editor's default, unchanged.
+        return Answer(403, advice)
+
+    def excuse(self, reason: str) -> Answer:
+        """A refusal takes the flow's Failure exit, where its author will see it."""
+        return Answer(400, f"{reason} Set the body of the flow's webhook step to:\n{FLOW_BODY}")
+
+    def read(self, call: Call) -> News:
+        if call.headers.get("x-mailroom-mode") == "simulation":
+            return News()
+        body = read_json(call.body)
+        if not text_at(body, "id"):
+            raise UnreadableCall(NO_ID)
+        # An anonymous workspace masks every path with asterisks, which leaves the contact's id.
+        scheme, _, path = text_at(body, "urn").partition("?")[0].partition(":")
+        attached = [_read_attachment(text_at(each)) for each in list_at(body, "attachments")]
+        item = Item(
+            external_id=text_at(body, "id"),
+            sender=ReturnPath(
+                number=as_number(path) if scheme in ("tel", WHATSAPP) else "",
+                user_id=as_user_id(path),
+                record_id=text_at(body, "contact_uuid"),
+                via=WHATSAPP if scheme == WHATSAPP else SMS,
+            ),
+            kind=attached[0][0] if attached else "text",
+            text=text_at(body, "text"),
+            name=text_at(body, "contact_name"),
+            sent_at=iso_time(text_at(body, "created_on")),
+            enclosures=tuple(enclosure for _, enclosure in attached),
+        )
+        return News(items=[item])
+
+    def fetch(self, source: str) -> wire.Response:
+        credentials = self.credentials() if self.settings["api_token"] else {}
+        return download(source, own=self.base, credentials=credentials)
+
+    def credentials(self) -> dict[str, str]:
+        return {"Authorization": f"Token {self.need('api_token')}"}
+
+    def compose(self, outgoing: Outgoing) -> httpx.Request:
+        """As a message, not a broadcast, which would take any @ in the text for an expression."""
+        to = outgoing.to
+        on_whatsapp = f"whatsapp:{to.number.removeprefix('+') or to.user_id}"
+        contact = to.record_id or (on_whatsapp if to.via == WHATSAPP else f"tel:{to.number}")
+        body = {"contact": contact, "text": outgoing.text}
+        return httpx.Request("POST", self._messages(), json=body, headers=self.credentials())
+
+    def judge(self, response: wire.Response) -> Attempt:
+        body = response.json()
+        attempt = self.sort(
+            response, external_id=text_at(body, "uuid") if response.is_success else ""
+        )
+        has_failed = text_at(body, "status") == "failed"
+        return attempt._replace(outcome=Outcome.PERMANENT) if has_failed else attempt
+
+    def poll(self, external_id: str) -> Report | Attempt | None:
+        try:
+            url = httpx.URL(self._messages(), params={"uuid": external_id})
+            response = wire.call(httpx.Request("GET", url, headers=self.credentials()))
+        except (NotSetUp, httpx.TransportError, wire.TooLarge):
+            return Attempt(Outcome.RETRY)
+        if not response.is_success:
+            return self.sort(response)._replace(retry_after=response.retry_after())
+        status = STATUSES.get(text_at(response.json(), "results", 0, "status"))
+        return Report(external_id=external_id, status=status) if status else None
+
+    def _messages(self) -> str:
+        return f"{self.need('api_base').rstrip('/')}/api/v2/messages.json"
+
+
+def _read_attachment(attachment: str) -> tuple[str, Enclosure]:
+    content_type, _, rest = attachment.partition(":")
+    if content_type == "geo":
+        latitude, _, longitude = rest.partition(",")
+        return "location", place(latitude, longitude)
+    return kind_of_file(content_type), Enclosure(source=rest, content_type=content_type)

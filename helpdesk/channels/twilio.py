@@ -1,0 +1,181 @@
+"""Twilio, for SMS and WhatsApp."""
+
+import hmac
+import re
+from base64 import b64encode
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+import httpx
+
+from helpdesk.channels import settings, wire
+from helpdesk.channels.downloads import download
+from helpdesk.channels.inbound import (
+    Answer,
+    Call,
+    Enclosure,
+    Item,
+    News,
+    Report,
+    Status,
+    UnreadableCall,
+)
+from helpdesk.channels.outbound import SMS, WHATSAPP, Attempt, Outgoing, ReturnPath, by_code
+from helpdesk.channels.provider import Provider, is_same
+from helpdesk.channels.reading import as_user_id, code_at, kind_of_file, place, read_form, text_at
+from helpdesk.channels.settings import Setting
+
+PREFIX = "whatsapp:"
+MEDIA_FIELD = re.compile(r"MediaUrl(\d+)")
+ACCOUNT_IN_URL = re.compile(r"/Accounts/(\w+)/")
+STATUSES: dict[str, Status] = {
+    **dict.fromkeys(("accepted", "scheduled", "queued", "sending"), "queued"),
+    **dict.fromkeys(("undelivered", "failed", "canceled"), "failed"),
+    "sent": "sent",
+    "delivered": "delivered",
+    "read": "read",
+}
+
+
+class Twilio(Provider):
+    title = "Twilio"
+    fields = (
+        settings.webhook_secret("Auth token", "The account's own. It signs each call."),
+        Setting("account_sid", "Account SID", "Leave empty to use the account that she wrote to."),
+        Setting("api_key", "API key SID", "To send with an API key instead of the auth token."),
+        settings.api_token("API key secret", "Only with an API key."),
+        Setting(
+            "messaging_service_sid",
+            "Messaging service SID",
+            "Optional. A reply comes from the number that she wrote to.",
+        ),
+        Setting("template_name", "Template content SID", settings.TEMPLATE_NAME.hint),
+        settings.TEMPLATE_TEXT,
+        settings.api_base("https://api.twilio.com"),
+    )
+    longest_reply = 1_600
+    outcomes = by_code(
+        retry=(20429, 21611, 30001, 63009, 63010, 63012, 63017, 63018),
+        window_closed=(63016,),
+        opted_out=(21610, 63014),
+        permanent=(21211, 21602, 21612, 21614, 21617, *range(30003, 30009), 63003, 63024),
+        channel_fault=(20003, 21212, 21408, 21606, 21608, 30002, 63001, 63007, 63038),
+    )
+    acknowledgement = Answer(200, "<Response/>", "text/xml")
+
+    def is_genuine(self, call: Call) -> bool:
+        try:
+            signed = "".join(name + value for name, value in sorted(set(read_form(call.body))))
+        except UnreadableCall:
+            return False
+        key, given = self.need("webhook_secret").encode(), call.headers.get("x-twilio-signature")
+        digests = (hmac.digest(key, (url + signed).encode(), "sha1") for url in _spell(call.url))
+        return any(is_same(given or "", b64encode(digest).decode()) for digest in digests)
+
+    def read(self, call: Call) -> News:
+        form = dict(read_form(call.body))
+        if not (sid := form.get("MessageSid") or form.get("SmsSid")):
+            raise UnreadableCall("The form has no MessageSid.")
+        status = form.get("MessageStatus") or form.get("SmsStatus") or "received"
+        if status in ("received", "receiving"):
+            return News(items=[_read_message(sid, form)])
+        if status not in STATUSES:
+            return News()
+        code = code_at(form, "ErrorCode")
+        report = Report(
+            external_id=sid,
+            status=STATUSES[status],
+            reference=dict(parse_qsl(urlsplit(call.url).query)).get("reference", ""),
+            code=code,
+            outcome=self.failure(code),
+        )
+        return News(reports=[report])
+
+    def fetch(self, source: str) -> wire.Response:
+        account = found[1] if (found := ACCOUNT_IN_URL.search(source)) else ""
+        return download(source, own=self.base, credentials=self.credentials(account))
+
+    @property
+    def sent_secret(self) -> str:
+        return "api_token" if self.settings["api_token"] else "webhook_secret"
+
+    def credentials(self, account: str = "") -> dict[str, str]:
+        user = self.settings["api_key"] or self.settings["account_sid"] or account
+        password = self.need(self.sent_secret)
+        return {"Authorization": f"Basic {b64encode(f'{user}:{password}'.encode()).decode()}"}
+
+    def compose(self, outgoing: Outgoing) -> httpx.Request:
+        to = outgoing.to
+        prefix = PREFIX if to.via == WHATSAPP else ""
+        callback = f"{outgoing.webhook_url}?{urlencode({'reference': outgoing.reference})}"
+        form = {
+            "To": prefix + (to.number or to.user_id),
+            "From": to.our_number and prefix + to.our_number,
+            "MessagingServiceSid": self.settings["messaging_service_sid"],
+            "Body": "" if outgoing.is_template else outgoing.text,
+            "ContentSid": self.need("template_name") if outgoing.is_template else "",
+            "StatusCallback": outgoing.webhook_url and callback,
+        }
+        account = self.settings["account_sid"] or to.account or self.need("account_sid")
+        return httpx.Request(
+            "POST",
+            f"{self.base}/2010-04-01/Accounts/{quote(account, safe='')}/Messages.json",
+            data={name: value for name, value in form.items() if value},
+            headers=self.credentials(account),
+        )
+
+    def judge(self, response: wire.Response) -> Attempt:
+        body = response.json()
+        code = code_at(body, "code") or code_at(body, "error_code")
+        attempt = self.sort(response, external_id=text_at(body, "sid"), code=code)
+        has_failed = STATUSES.get(text_at(body, "status")) == "failed"
+        return attempt._replace(outcome=self.failure(code)) if has_failed else attempt
+
+
+def _spell(url: str) -> list[str]:
+    """With the port and without it, since Twilio signs now one and now the other."""
+    parts = urlsplit(url)
+    host = re.sub(r":\d+$", "", parts.netloc)
+    usual = 443 if parts.scheme == "https" else 80
+    with_port = parts.netloc if host != parts.netloc else f"{host}:{usual}"
+    return [url.replace(parts.netloc, spelling, 1) for spelling in (host, with_port)]
+
+
+def _read_message(sid: str, form: dict[str, str]) -> Item:
+    via = WHATSAPP if form.get("From", "").startswith(PREFIX) else SMS
+    written, given_id, ours = (
+        form.get(name, "").removeprefix(PREFIX) for name in ("From", "ExternalUserId", "To")
+    )
+    enclosures = [
+        Enclosure(source=url, content_type=form.get(f"MediaContentType{found[1]}", ""))
+        for name, url in form.items()
+        if (found := MEDIA_FIELD.fullmatch(name))
+    ]
+    text, choice = form.get("Body", ""), form.get("ButtonText") or form.get("ListTitle")
+    hint = form.get("MessageType") or "text"
+    if enclosures:
+        is_sticker = via == WHATSAPP and not text and enclosures[0].content_type == "image/webp"
+        kind = "sticker" if is_sticker else kind_of_file(enclosures[0].content_type)
+    elif form.get("Latitude"):
+        names = ("Latitude", "Longitude", "Label", "Address")
+        kind, enclosures = "location", [place(*(form.get(name, "") for name in names))]
+    elif choice:
+        kind, text = "choice", choice
+    elif hint == "reaction":
+        kind = hint
+    else:
+        kind = "text" if text or hint == "text" else "unsupported"
+    return Item(
+        external_id=sid,
+        sender=ReturnPath(
+            number="" if as_user_id(written) else written,
+            user_id=as_user_id(given_id, written),
+            via=via,
+            our_number=ours,
+            account=form.get("AccountSid", ""),
+        ),
+        kind=kind,
+        text=text,
+        name=form.get("ProfileName", ""),
+        enclosures=tuple(enclosures),
+        opts_out={"STOP": True, "START": False}.get(form.get("OptOutType", "")),
+    )

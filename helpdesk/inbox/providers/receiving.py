@@ -1,0 +1,78 @@
+"""A provider's call: verify, commit, and only then acknowledge."""
+
+import hashlib
+import logging
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from urllib.parse import urlsplit
+
+from django.utils import timezone
+
+from helpdesk.channels.inbound import Answer, Call, UnreadableCall
+from helpdesk.inbox.cleaning import clean_sender
+from helpdesk.inbox.follow_up import set_flag
+from helpdesk.inbox.models import Channel, Conversation
+from helpdesk.inbox.providers.health import note_problem
+from helpdesk.inbox.providers.statuses import take_reports
+from helpdesk.inbox.providers.storing import store_items
+
+logger = logging.getLogger(__name__)
+
+# A busy channel's row is written no oftener than this, so that its calls never queue for it.
+BETWEEN_NOTES = timedelta(seconds=30)
+
+
+def receive_call(*, channel: Channel, call: Call) -> Answer:
+    provider = channel.provider
+    if not provider.is_genuine(call):
+        if _is_stale(channel.last_refused_at):
+            Channel.objects.filter(pk=channel.pk).update(last_refused_at=timezone.now())
+        return provider.refuse(call)
+    if not (reason := take_in(channel, call)):
+        return provider.acknowledgement
+    headers = {name: call.headers.get(name, "") for name in provider.telling_headers}
+    channel.kept_calls.get_or_create(
+        digest=hashlib.sha256(call.body).hexdigest(),
+        defaults={"reason": reason, "headers": headers, "body": call.body},
+    )
+    return provider.excuse(reason)
+
+
+def take_in(channel: Channel, call: Call) -> str:
+    """Store all that can be read of a genuine call. Returns why the rest could not be, if any."""
+    try:
+        news = channel.provider.read(call)
+    except UnreadableCall as fault:
+        return str(fault)
+    except Exception as error:  # A fault in a parser must not lose her message.
+        logger.error("Channel %d could not read a call (%s)", channel.pk, type(error).__name__)
+        return f"Reading it failed with {type(error).__name__}."
+
+    if news.items:
+        store_items(channel, news.items)
+        _note_life(channel, call)
+    take_reports(channel, news.reports)
+    _opt_out(news.opt_outs)
+    for code in dict.fromkeys(news.error_codes):
+        note_problem(channel, f"The provider reported an error (code {code or 'not given'}).")
+    return "Part of it made no sense. The rest was taken in." if news.unread else ""
+
+
+def _opt_out(numbers: Iterable[str]) -> None:
+    for number in numbers:
+        hers = Conversation.objects.filter(contact__address=clean_sender(number))
+        for pk in hers.values_list("id", flat=True):
+            set_flag(conversation_id=pk, nurse=None, flag="opted_out", raised=True)
+
+
+def _note_life(channel: Channel, call: Call) -> None:
+    if _is_stale(channel.last_message_at):
+        called = urlsplit(call.url)
+        origin = f"{called.scheme}://{called.netloc}"[:255] if call.url else channel.origin
+        Channel.objects.filter(pk=channel.pk).update(
+            last_message_at=timezone.now(), is_silent=False, origin=origin
+        )
+
+
+def _is_stale(noted_at: datetime | None) -> bool:
+    return noted_at is None or timezone.now() - noted_at > BETWEEN_NOTES
