@@ -8,7 +8,9 @@ from tests.desk_fixtures import ROUTINE, labels
 
 
 @pytest.fixture(autouse=True)
-def _seeded_desk(desk):
+def _seeded_desk(request):
+    if "running_desk" not in request.fixturenames:
+        request.getfixturevalue("desk")
     blind_sample.lot.seed(0)
 
 

@@ -101,7 +101,7 @@ def list_misses(since: date, until: date, rules: Rules) -> tuple[list[Miss], boo
         if verdict.label_id in urgent and first <= verdict.written_at <= last
     }
     listed = sorted(misses.values(), key=attrgetter("message.written_at"), reverse=True)
-    return listed[:MOST_MISSES], max(map(len, (listed, *newest))) >= MOST_MISSES
+    return listed[:MOST_MISSES], max(len(listed), *map(len, newest)) >= MOST_MISSES
 
 
 def _judged_between(first: datetime, last: datetime) -> QuerySet[Message]:

@@ -32,7 +32,8 @@ def describe(proportion: Proportion) -> Share:
     counts = f"{proportion.hits:,} of {proportion.total:,}"
     if (value := figure(proportion)) is None:
         return Share("", "", counts)
-    return Share(PERCENT.show(value), " to ".join(map(PERCENT.show, proportion.interval)), counts)
+    low, high = proportion.interval
+    return Share(PERCENT.show(value), f"{min(low, 0.99):.0%} to {max(high, 0.01):.0%}", counts)
 
 
 def name_language(code: str) -> str:

@@ -107,8 +107,8 @@ def _detail(
     languages = figures.by_language()
     commonest = dict(islice(languages.items(), drawing.MOST_LANGUAGES))
     query, links = request.GET.copy(), []
-    for code in commonest:
-        query["language"] = code
+    for each in commonest:
+        query["language"] = each
         links.append(f"?{query.urlencode()}#detail")
     code = request.GET.get("language")
     chosen = figures if code is None else languages.get(code, UrgencyFigures([], figures.rules))

@@ -60,14 +60,14 @@ def _ask(
     if message:
         record_view(actor=nurse, action="review message", target=message)
     last = last_review(kind=kind, nurse=nurse)
-    band = rules.urgency_bands.get(last.label_id, Band.ROUTINE) if last else Band.ROUTINE
+    urgent = [label for band, label in rules.urgencies.items() if band <= Band.URGENT]
     shared = {
         "kind": kind,
         "scheme": scheme,
         "question": message,
         "choices": rules.choices(scheme),
         "last": last,
-        "last_was_urgent": band <= Band.URGENT,
+        "last_was_urgent": last and last.label in urgent,
     }
     return render(request, f"review/{kind}.html", {**shared, **context})
 

@@ -1,0 +1,26 @@
+"""Chromium against a real desk, with its own workers."""
+
+from playwright.sync_api import expect
+
+from tests.support.accessibility import assert_accessible
+
+VISIT = "When is my next clinic visit?"
+
+
+def test_the_sample_is_labelled_and_undone_by_keyboard(running_desk, page):
+    body = {"sender": "mother", "text": VISIT}
+    message = running_desk.api("gateway").post("messages/", json=body).json()
+    closing = f"conversations/{message['conversation']}/close/"
+    running_desk.api("nurse").post(closing, json={"seen": message["id"]}).raise_for_status()
+    running_desk.sign_in(page)
+    page.get_by_role("link", name="Review", exact=True).click()
+    expect(page.locator("blockquote")).to_have_text(VISIT)
+    assert_accessible(page)
+
+    with page.expect_navigation():
+        page.keyboard.press("2")
+    expect(page.locator(".last-answer")).to_contain_text("You chose Urgent")
+    expect(page.locator("blockquote")).to_have_count(0)
+    with page.expect_navigation():
+        page.keyboard.press("u")
+    expect(page.locator("blockquote")).to_have_text(VISIT)
