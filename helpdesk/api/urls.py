@@ -1,7 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from helpdesk.api import conversations, messages, model, outbox, queue
+from helpdesk.api import conversations, messages, model, outbox, queue, surveillance
 from helpdesk.api.conversations import action
 from helpdesk.inbox import claims, closing, follow_up
 
@@ -31,6 +31,10 @@ urlpatterns = [
     path("predict/", model.Predict.as_view()),
     path("model/", model.Model.as_view()),
     path("labels/", model.Labels.as_view()),
+    path("privacy/", include("helpdesk.api.privacy")),
+    path("surveillance/counts/", surveillance.SyndromeCounts.as_view()),
+    path("surveillance/alerts/", surveillance.Alerts.as_view()),
+    path("surveillance/alerts/<int:pk>/acknowledge/", surveillance.Acknowledgement.as_view()),
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
 ]

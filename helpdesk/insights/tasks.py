@@ -3,12 +3,25 @@
 from celery import shared_task
 
 from helpdesk.insights.reports.wait_days import pack_past_waits
+from helpdesk.insights.surveillance.watching import count_older_days, keep_watch
 
 SCHEDULE = {
     "helpdesk.insights.tasks.pack_waits": 600.0,
+    "helpdesk.insights.tasks.watch_syndromes": 30.0,
+    "helpdesk.insights.tasks.count_older_syndromes": 600.0,
 }
 
 
 @shared_task(queue="outside")
 def pack_waits() -> None:
     pack_past_waits()
+
+
+@shared_task(queue="outside")
+def watch_syndromes() -> None:
+    keep_watch()
+
+
+@shared_task(queue="outside")
+def count_older_syndromes() -> None:
+    count_older_days()

@@ -1,12 +1,40 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        ("triage", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
 
     operations = [
+        migrations.CreateModel(
+            name="SyndromeDay",
+            fields=[
+                ("day", models.DateField(primary_key=True, serialize=False)),
+                ("fingerprint", models.CharField(max_length=100)),
+                (
+                    "reader",
+                    models.CharField(
+                        help_text="The model that read all of them, if one.", max_length=40
+                    ),
+                ),
+                ("read_at", models.DateTimeField(help_text="When that model first did.")),
+                (
+                    "places",
+                    models.JSONField(
+                        help_text="The names that the packed rows refer to by position."
+                    ),
+                ),
+                ("tallies", models.BinaryField()),
+                ("readings", models.BinaryField()),
+            ],
+        ),
         migrations.CreateModel(
             name="WaitDay",
             fields=[
@@ -20,5 +48,76 @@ class Migration(migrations.Migration):
                 ),
                 ("packed", models.BinaryField()),
             ],
+        ),
+        migrations.CreateModel(
+            name="Watch",
+            fields=[
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("detector", models.CharField(default="adjusted", max_length=20)),
+                ("checked_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Alert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "place",
+                    models.CharField(blank=True, help_text="Empty for all places.", max_length=150),
+                ),
+                ("place_key", models.TextField(blank=True)),
+                (
+                    "first_day",
+                    models.DateField(help_text="The first day on which the detector signalled."),
+                ),
+                ("last_day", models.DateField(db_index=True)),
+                ("raised_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("emailed_at", models.DateTimeField(null=True)),
+                ("detector", models.CharField(max_length=20)),
+                ("score", models.FloatField()),
+                ("since", models.DateField()),
+                ("until", models.DateField()),
+                ("count", models.PositiveIntegerField()),
+                ("usual_low", models.PositiveIntegerField()),
+                ("usual_high", models.PositiveIntegerField()),
+                ("acknowledged_at", models.DateTimeField(null=True)),
+                ("note", models.TextField(blank=True)),
+                (
+                    "acknowledged_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "syndrome",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="triage.label",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("syndrome", "place_key", "first_day"), name="episode"
+                    )
+                ],
+            },
         ),
     ]

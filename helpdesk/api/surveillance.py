@@ -1,0 +1,160 @@
+"""Early warning's counts and alerts, for admins."""
+
+from datetime import date, datetime, timedelta
+from typing import Any, TypedDict
+
+import numpy as np
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from helpdesk.accounts.access import IsAdmin, signed_in_user
+from helpdesk.api.fields import IdField, TextField, validated
+from helpdesk.api.paging import IdPageQuery, PageQuery, by_cursor, listing, page
+from helpdesk.api.shapes import list_schema, schema_of
+from helpdesk.insights.models import Alert
+from helpdesk.insights.surveillance.alerts import LONGEST_NOTE, acknowledge_alert
+from helpdesk.insights.surveillance.counts import MOST_DAYS, Counts
+from helpdesk.insights.surveillance.packing import ALL
+from helpdesk.triage.models import Scheme
+from helpdesk.triage.serving import current_rules
+
+DEFAULT_DAYS = 30
+EARLIEST = date(1900, 1, 1)
+
+
+class CountShape(TypedDict):
+    day: date
+    place: str | None
+    contacts: int
+    syndromes: dict[str, int]
+
+
+class AlertShape(TypedDict):
+    id: int
+    syndrome: str
+    place: str | None
+    wording: str
+    since: date
+    until: date
+    count: int
+    usual_low: int
+    usual_high: int
+    detector: str
+    first_day: date
+    last_day: date
+    raised_at: datetime
+    acknowledged_at: datetime | None
+    acknowledged_by: str | None
+    note: str
+
+
+class CountQuery(PageQuery):
+    since = serializers.DateField(required=False, help_text="By default, 30 days are given.")
+    until = serializers.DateField(required=False, help_text="Included. By default, today.")
+    place = TextField(required=False, max_length=150, help_text="One place, in any case.")
+    by_place = serializers.BooleanField(default=False, help_text="A row for each place.")
+    offset = IdField(default=0, help_text="Given in `next`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        until = attrs.setdefault("until", timezone.localdate())
+        if min(until, attrs.get("since", until)) < EARLIEST:
+            raise serializers.ValidationError(f"Dates must be in {EARLIEST.year} or later.")
+        since = attrs.setdefault("since", until - timedelta(DEFAULT_DAYS - 1))
+        if not 0 <= (until - since).days < MOST_DAYS:
+            limit = f"`since` to `until` must cover from 1 to {MOST_DAYS} days."
+            raise serializers.ValidationError({"since": limit})
+        return attrs
+
+
+class AlertQuery(IdPageQuery):
+    acknowledged = serializers.BooleanField(required=False, allow_null=True, default=None)
+
+
+class AcknowledgementSerializer(serializers.Serializer[Any]):
+    note = TextField(max_length=LONGEST_NOTE)
+
+
+class SyndromeCounts(APIView):
+    permission_classes = (IsAdmin,)
+
+    @extend_schema(parameters=[CountQuery], responses={200: list_schema(schema_of(CountShape))})
+    def get(self, request: Request) -> Response:
+        """Distinct contacts a day, in all and by syndrome. A day with none is left out."""
+        query = validated(CountQuery, request.query_params)
+        counts = Counts(query["since"], query["until"])
+        places = _choose_places(counts, query)
+        everyone = counts.daily(ALL, places)
+        syndromes = current_rules().choices(Scheme.SYNDROME)
+        grids = {label.slug: counts.daily(label.pk, places) for label in syndromes}
+        cells, end = np.argwhere(everyone.T), query["offset"] + query["limit"]
+        results = [
+            CountShape(
+                day=counts.days[day],
+                place=counts.places[places[row]] or None,
+                contacts=int(everyone[row, day]),
+                syndromes={slug: int(grid[row, day]) for slug, grid in grids.items()},
+            )
+            for day, row in cells[query["offset"] : end].tolist()
+        ]
+        following = replace_query_param(request.build_absolute_uri(), "offset", end)
+        return Response(listing(results, following if end < len(cells) else None))
+
+
+class Alerts(APIView):
+    permission_classes = (IsAdmin,)
+
+    @extend_schema(parameters=[AlertQuery], responses={200: list_schema(schema_of(AlertShape))})
+    def get(self, request: Request) -> Response:
+        """One for each episode of a syndrome above its usual range, newest first."""
+        query = validated(AlertQuery, request.query_params)
+        alerts = Alert.objects.select_related("syndrome", "acknowledged_by").order_by("-id")
+        if "cursor" in query:
+            alerts = alerts.filter(id__lt=query["cursor"])
+        if query["acknowledged"] is not None:
+            alerts = alerts.filter(acknowledged_at__isnull=not query["acknowledged"])
+        found, following = page(request, alerts, query["limit"], by_cursor)
+        return Response(listing([_describe(alert) for alert in found], following))
+
+
+class Acknowledgement(APIView):
+    permission_classes = (IsAdmin,)
+
+    @extend_schema(request=AcknowledgementSerializer, responses={200: schema_of(AlertShape)})
+    def post(self, request: Request, pk: int) -> Response:
+        """Acknowledge an alert with a note. 409 if a colleague already has."""
+        note = validated(AcknowledgementSerializer, request.data)["note"]
+        alert = acknowledge_alert(alert_id=pk, note=note, admin=signed_in_user(request))
+        return Response(_describe(alert))
+
+
+def _choose_places(counts: Counts, query: dict[str, Any]) -> list[int]:
+    if query["by_place"] and "place" not in query:
+        return counts.each_place()
+    place = counts.find_place(query.get("place", ""))
+    return [] if place is None else [place]
+
+
+def _describe(alert: Alert) -> AlertShape:
+    return AlertShape(
+        id=alert.pk,
+        syndrome=alert.syndrome.slug,
+        place=alert.place or None,
+        wording=alert.wording,
+        since=alert.since,
+        until=alert.until,
+        count=alert.count,
+        usual_low=alert.usual_low,
+        usual_high=alert.usual_high,
+        detector=alert.detector,
+        first_day=alert.first_day,
+        last_day=alert.last_day,
+        raised_at=alert.raised_at,
+        acknowledged_at=alert.acknowledged_at,
+        acknowledged_by=alert.acknowledged_by.username if alert.acknowledged_by else None,
+        note=alert.note,
+    )
