@@ -1,5 +1,6 @@
 """Days and hours in the programme's time zone, and totals for each of them."""
 
+import json
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
@@ -9,7 +10,18 @@ from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
-SPANS_PER_QUERY = 250
+# Spans go in as one JSON list of Unix times: a parameter for each costs more than the counting.
+SPANS_FROM_JSON = {
+    "sqlite": """
+        SELECT key AS turn,
+            datetime(json_extract(value, '$[0]'), 'unixepoch') AS since,
+            datetime(json_extract(value, '$[1]'), 'unixepoch') AS until
+        FROM json_each(%s)""",
+    "postgresql": """
+        SELECT turn,
+            to_timestamp((span -> 0)::float) AS since, to_timestamp((span -> 1)::float) AS until
+        FROM jsonb_array_elements(%s::jsonb) WITH ORDINALITY AS listed (span, turn)""",
+}
 
 START_OF_NEXT: dict[str, Callable[[date], date]] = {
     "day": lambda day: day + timedelta(days=1),
@@ -83,17 +95,12 @@ def total_each(model: type[Model], field: str, spans: Sequence[Span], total: str
     Each is one run along the field's index. Grouping by local day or hour instead would convert
     and sort every row, which takes seconds for a million.
     """
-    adapt = connection.ops.adapt_datetimefield_value
-    totals = []
+    times = [(int(start.timestamp()), int(end.timestamp())) for start, end in spans]
     with connection.cursor() as cursor:
-        for first in range(0, len(spans), SPANS_PER_QUERY):
-            chunk = spans[first : first + SPANS_PER_QUERY]
-            rows = ", ".join(f"({place}, %s, %s)" for place in range(len(chunk)))
-            cursor.execute(
-                f"WITH spans (turn, since, until) AS (VALUES {rows}) "
-                f"SELECT (SELECT {total} FROM {model._meta.db_table} "
-                f"WHERE {field} >= since AND {field} < until) FROM spans ORDER BY turn",
-                [adapt(moment) for span in chunk for moment in span],
-            )
-            totals += [value for (value,) in cursor.fetchall()]
-    return totals
+        cursor.execute(
+            f"SELECT (SELECT {total} FROM {model._meta.db_table} "
+            f"WHERE {field} >= since AND {field} < until) "
+            f"FROM ({SPANS_FROM_JSON[connection.vendor]}) AS spans ORDER BY turn",
+            [json.dumps(times)],
+        )
+        return [value for (value,) in cursor.fetchall()]
