@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Count, Max, Subquery
+from django.db.models import Count, Max, Q, Subquery
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.models import Conversation, Desk, Message
+from helpdesk.inbox.models import Channel, Conversation, Desk, Message
 from helpdesk.inbox.queue import overdue_emergencies, waiting
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
@@ -27,6 +27,7 @@ class Pulse:
     overdue_emergencies: int
     longest_overdue_id: int | None
     escalated_ids: list[int]
+    troubled_channels: list[Channel]
 
 
 def take_pulse(user: User, rules: Rules) -> Pulse:
@@ -42,6 +43,7 @@ def take_pulse(user: User, rules: Rules) -> Pulse:
     late = overdue_emergencies(rules)
     late_count = late.count() if emergencies["count"] else 0
     escalated = Conversation.objects.filter(escalated_to=user).values_list("id", flat=True)
+    troubled = Channel.objects.filter(Q(is_silent=True) | ~Q(fault=""), is_active=True)
     silence = timezone.now() - worker_seen_at if worker_seen_at else timedelta.max
     return Pulse(
         last_message_at=last_message_at,
@@ -51,6 +53,7 @@ def take_pulse(user: User, rules: Rules) -> Pulse:
         overdue_emergencies=late_count,
         longest_overdue_id=late.values_list("id", flat=True).first() if late_count else None,
         escalated_ids=list(escalated[:MOST_NAMED]),
+        troubled_channels=list(troubled[:MOST_NAMED]),
     )
 
 

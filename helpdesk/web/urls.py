@@ -4,6 +4,7 @@ from helpdesk.web.hours import hours
 
 urlpatterns = [
     path("", include("helpdesk.web.desk.urls")),
+    path("", include("helpdesk.web.channels.urls")),
     path("files/", include("helpdesk.web.files.urls")),
     path("hooks/", include("helpdesk.web.hooks.urls")),
     path("model/", include("helpdesk.web.model.urls")),

@@ -1,5 +1,5 @@
 """The inbox's plain records, in Django's admin."""
 
-from helpdesk.inbox.admin import answers
+from helpdesk.inbox.admin import answers, channels
 
-__all__ = ["answers"]
+__all__ = ["answers", "channels"]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from helpdesk.channels.outbound import ReturnPath
 from helpdesk.inbox.locking import locked_conversations
 from helpdesk.inbox.models import Alias, Contact, Conversation
+from helpdesk.inbox.opt_outs import recall_opt_outs
 from helpdesk.inbox.providers.merging import merge
 from helpdesk.triage.assessment import Assessor
 
@@ -75,7 +76,9 @@ def _unite(contact_ids: set[int], assessor: Assessor) -> Contact | None:
 
 
 def _start(address: str) -> Contact:
-    contact = Contact.objects.create(address=address)
+    contact = Contact(address=address)
+    recall_opt_outs({address: contact})
+    contact.save()
     Conversation.objects.create(contact=contact)
     return contact
 

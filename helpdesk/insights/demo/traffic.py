@@ -9,9 +9,8 @@ from pathlib import Path
 from django.utils import timezone
 
 from helpdesk.inbox.intake import Incoming, receive_messages
-from helpdesk.inbox.models import Reply
-from helpdesk.inbox.outbox import record_status
 from helpdesk.inbox.queue import waiting
+from helpdesk.insights.demo.phone import deliver_replies, make_up_number
 
 PLACES = ("Soweto", "Umlazi", "Khayelitsha", "Mamelodi", "Polokwane", "Mthatha", "Thohoyandou")
 FIRST_QUEUE = 36
@@ -37,8 +36,7 @@ def fill_queue() -> None:
 
 def send_sample_message() -> None:
     """Play the phone network: deliver the nurses' replies, and bring one more message."""
-    for pk in Reply.objects.filter(status=Reply.Status.QUEUED).values_list("id", flat=True):
-        record_status(reply_id=pk, status=Reply.Status.DELIVERED)
+    deliver_replies()
     on_screen = set(waiting().values_list("undecided_text", flat=True)[:LONGEST_QUEUE])
     unused = [sample for sample in sample_messages() if sample["text"] not in on_screen]
     if unused and len(on_screen) < LONGEST_QUEUE:
@@ -50,7 +48,7 @@ def _from_a_new_number(
     sample: dict[str, str], sent_at: datetime | None, chance: random.Random
 ) -> Incoming:
     return Incoming(
-        sender=f"+27000{chance.randrange(10**6):06}",  # No real number starts this way.
+        sender=make_up_number(chance),
         text=sample["text"],
         language=sample["language"],
         place=chance.choice(PLACES),

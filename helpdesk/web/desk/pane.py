@@ -13,6 +13,7 @@ from helpdesk.inbox.answers import offered_answers, search_answers, suggest_answ
 from helpdesk.inbox.decisions import standing_decisions
 from helpdesk.inbox.follow_up import FLAGS, has_flag
 from helpdesk.inbox.models import Contact, Conversation, Decision, Message, Reply, SavedAnswer
+from helpdesk.inbox.providers.limits import WayBack, way_back
 from helpdesk.inbox.queue import is_overdue
 from helpdesk.inbox.replying import reply_warning
 from helpdesk.inbox.sms import SmsLength, measure_sms
@@ -158,6 +159,10 @@ class Pane:
     @property
     def sms(self) -> SmsLength:
         return measure_sms(self.draft)
+
+    @property
+    def way_back(self) -> WayBack | None:
+        return way_back(self.conversation)
 
     @property
     def warning(self) -> str:

@@ -4,10 +4,10 @@ from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
 
-from django.db.models import Model
+from django.db.models import Model, Prefetch, prefetch_related_objects
 from django.utils.safestring import SafeString
 
-from helpdesk.inbox.models import Conversation, Decision, Message
+from helpdesk.inbox.models import Attachment, Conversation, Decision, Message
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.prediction import telling_words
@@ -40,6 +40,10 @@ def present_thread(
     if focus not in messages:
         messages.append(focus)
     messages.reverse()
+    prefetch_related_objects(
+        [message for message in messages if message.kind != Message.Kind.TEXT],
+        Prefetch("attachments", Attachment.objects.defer("content").order_by("id")),
+    )
 
     texts = _highlight(messages, focus, assessor)
     entries = [Entry(m.written_at, "message", m, texts.get(m.pk, m.text)) for m in messages]

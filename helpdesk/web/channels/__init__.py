@@ -1,0 +1,1 @@
+"""What channels add to the nurse's screens."""
