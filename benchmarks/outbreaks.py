@@ -28,8 +28,8 @@ SHAPES = {
     "Flat week": [1] * 7,
     "Slow climb": np.linspace(0.1, 1, 14).tolist(),
 }
-MATCHED = (("c2", 1.9), (DEFAULT, 2.0))
-"""On the tuning seeds: where C2 detects as many as the default, and the default is then as fast."""
+MATCHED = ((DEFAULT, 3.5), ("c2", 1.9))
+"""Where, on the tuning seeds, each detects as many outbreaks as the other does as shipped."""
 SYNDROME_SHARES = (0.06, 0.05, 0.04, 0.03, 0.02, 0.02, 0.005)
 
 

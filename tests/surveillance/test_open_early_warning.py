@@ -52,6 +52,13 @@ def test_a_point_leads_to_its_messages_and_each_to_its_conversation(browse, aler
     assert "39 messages" in follow(browse, page, "place=Umlazi&syndrome=hemorrhagic").text
 
 
+def test_a_long_range_is_drawn_by_week(browse, alert):
+    charts = browse.get(PAGE, {"since": day(364), "until": day(1)}).context["charts"]
+    [bleeding] = [chart.series[0] for chart in charts if chart.marks]
+    assert bleeding.marked == [len(bleeding.values) - 1]
+    assert bleeding.values[-3:] == pytest.approx([1, 1, 1 + 11 / day(1).isoweekday()])
+
+
 def test_an_alert_is_acknowledged_only_with_a_note(browse, alert):
     address = f"{PAGE}alerts/{alert.pk}/"
     assert "12 messages" in browse.get(address).text

@@ -12,7 +12,7 @@ from helpdesk.insights.surveillance.alerts import acknowledge_alert, open_alerts
 from helpdesk.insights.surveillance.watching import count_older_days, keep_watch
 
 PLACE = "Mamelodi"
-MOTHERS_BY_DAYS_AGO = {4: 3, 3: 7, 2: 12, 1: 16}
+MOTHERS_BY_DAYS_AGO = {4: 3, 3: 11, 2: 18, 1: 24}
 MESSAGES = (
     ("en", "my baby has diarrhoea since last night, four nappies already"),
     ("en", "Me and both kids have a running stomach, the tap water was brown"),
@@ -49,6 +49,6 @@ def raise_cluster_alert() -> None:
     count_older_days()
     keep_watch()
     if admin := User.objects.filter(role=Role.ADMIN).first():
-        for alert in open_alerts().exclude(place=PLACE, syndrome__slug="gastrointestinal"):
+        for alert in open_alerts().exclude(syndrome__slug="gastrointestinal"):
             note = "Read the messages and found no link between them. (Simulated.)"
             acknowledge_alert(alert_id=alert.pk, note=note, admin=admin)

@@ -51,7 +51,8 @@ def find_rises(counts: Counts, detector: Detector, syndrome_id: int) -> list[Ris
 
 
 def _explains(part: Rise, whole: Rise) -> bool:
-    return whole.since <= part.until <= whole.until and part.excess_a_day >= whole.excess_a_day / 2
+    overlaps = part.since <= whole.until and whole.since <= part.until
+    return overlaps and part.excess_a_day >= whole.excess_a_day / 2
 
 
 def _find(

@@ -3,20 +3,24 @@
 import math
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import numpy as np
 from django.urls import reverse
+from numpy.typing import NDArray
 
 from helpdesk.insights.models import Alert
+from helpdesk.insights.reports.days import Periods, split_into_periods
 from helpdesk.insights.surveillance.counts import Counts
 from helpdesk.insights.surveillance.packing import ALL, place_key
-from helpdesk.insights.surveillance.verdicts import Detector, Numbers
+from helpdesk.insights.surveillance.verdicts import Detector
 from helpdesk.triage.models import Label
 from helpdesk.web.charts import Chart, Series, Shading
+from helpdesk.web.reports.pages import label_periods
 from helpdesk.web.tables import Column, Table
 
+MOST_POINTS = 92
 MOST_PLACES_SHOWN = 300
 EVERYONE = "All who wrote"
 
@@ -41,25 +45,36 @@ def alerts_between(since: date, until: date) -> list[Alert]:
 def chart_syndrome(
     counts: Counts, detector: Detector, syndrome: Label, place: int, alerts: Sequence[Alert]
 ) -> Chart:
-    days, name = counts.days, counts.places[place]
+    """By day, or for a long range, each week's daily average."""
+    name = counts.places[place]
+    periods = split_into_periods(counts.days[0], counts.days[-1], most=MOST_POINTS)
+    is_daily = periods.length == "day"
     verdicts = counts.judge(detector, syndrome.pk, [place])
-    mothers = counts.daily(syndrome.pk, [place])[0].tolist()
-    own = [a for a in alerts if (a.syndrome_id, a.place_key) == (syndrome.pk, place_key(name))]
+    mothers, lows, highs = (
+        _average(values[0], periods)
+        for values in (counts.daily(syndrome.pk, [place]), verdicts.day_low, verdicts.day_high)
+    )
+    alerts = [alert for alert in alerts if alert.syndrome_id == syndrome.pk]
+    own = [alert for alert in alerts if alert.place_key == place_key(name)]
     marked = [
-        at for at, day in enumerate(days) if any(a.first_day <= day <= a.last_day for a in own)
+        at
+        for at, days in enumerate(periods.days)
+        if any(alert.first_day <= days[-1] and days[0] <= alert.last_day for alert in own)
     ]
-    lows, highs = _with_gaps(verdicts.day_low[0]), _with_gaps(verdicts.day_high[0])
     query = urlencode({"syndrome": syndrome.slug, "place": name})
     address = f"{reverse('surveillance-messages')}?{query}"
-    elsewhere = {a.place for a in alerts if a.syndrome_id == syndrome.pk and a.place and not name}
     return Chart(
         syndrome.name,
-        [f"{day.day} {day:%b}" for day in days],
-        [Series("Mothers", mothers, marked)],
-        note=_name_places(sorted(elsewhere)),
+        label_periods(periods),
+        [Series("Mothers" if is_daily else "Daily average", mothers, marked)],
+        label_heading="Day" if is_daily else "Week from",
+        note="" if name else _name_places(sorted({each.place for each in alerts if each.place})),
         shading=Shading("Usual range", lows, highs) if np.isfinite(verdicts.score).any() else None,
         mark_name="Alert",
-        links={at: f"{address}&since={day}&until={day}" for at, day in enumerate(days)},
+        links={
+            at: f"{address}&since={days[0]}&until={days[-1]}"
+            for at, days in enumerate(periods.days)
+        },
         is_compact=True,
     )
 
@@ -108,8 +123,10 @@ def tabulate_days(counts: Counts, syndromes: Sequence[Label], places: Sequence[i
     )
 
 
-def _with_gaps(values: Numbers) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values.tolist()]
+def _average(daily: NDArray[Any], periods: Periods) -> list[float | None]:
+    lengths = np.array([len(days) for days in periods.days])
+    means = np.add.reduceat(daily, lengths.cumsum() - lengths) / lengths
+    return [None if math.isnan(mean) else mean for mean in means.tolist()]
 
 
 def _name_places(names: Sequence[str]) -> str:
