@@ -76,7 +76,7 @@ def judge(counts: Numbers, volumes: Numbers) -> Verdicts:
         day_low=of_run(low, alone),
         day_high=of_run(high, alone),
         days=best[..., 0] + 1.0,
-        count=of_run(seen, best),
+        reports=of_run(seen, best),
         low=of_run(low, best),
         high=of_run(high, best),
     )

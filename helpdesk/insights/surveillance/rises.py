@@ -62,10 +62,9 @@ def _find(
     for row, column in np.argwhere(verdicts.exceed(threshold)).tolist():
         until, place = counts.days[column], counts.places[places[row]]
         since = until - timedelta(int(verdicts.days[row, column]) - 1)
-        figures = (int(each[row, column]) for each in (verdicts.count, verdicts.low, verdicts.high))
+        figures = (verdicts.reports, verdicts.low, verdicts.high)
         # One mother who writes each day is in each day's count.
         readings = find_readings(since=since, until=until, syndrome_id=syndrome_id, place=place)
         if len(np.unique(readings["mother"])) >= FEWEST_MOTHERS:
-            yield Rise(
-                syndrome_id, place, since, until, float(verdicts.score[row, column]), *figures
-            )
+            score, whole = verdicts.score[row, column], (int(each[row, column]) for each in figures)
+            yield Rise(syndrome_id, place, since, until, float(score), *whole)

@@ -21,12 +21,12 @@ class Verdicts(NamedTuple):
     day_high: Numbers
     # The rest describe the run of days, ending on the day judged, that scored highest.
     days: Numbers
-    count: Numbers
+    reports: Numbers
     low: Numbers
     high: Numbers
 
     def exceed(self, threshold: float) -> NDArray[np.bool_]:
-        return (self.score > threshold) & (self.count >= FEWEST_MOTHERS)
+        return (self.score > threshold) & (self.reports >= FEWEST_MOTHERS)
 
 
 class Detector(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import date
+from itertools import groupby
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -11,7 +12,7 @@ from django.urls import reverse
 from numpy.typing import NDArray
 
 from helpdesk.insights.models import Alert
-from helpdesk.insights.reports.days import Periods, split_into_periods
+from helpdesk.insights.reports.days import split_into_periods
 from helpdesk.insights.surveillance.counts import Counts
 from helpdesk.insights.surveillance.packing import ALL, place_key
 from helpdesk.insights.surveillance.verdicts import Detector
@@ -48,17 +49,18 @@ def chart_syndrome(
     """By day, or for a long range, each week's daily average."""
     name = counts.places[place]
     periods = split_into_periods(counts.days[0], counts.days[-1], most=MOST_POINTS)
+    runs = [list(run) for _, run in groupby(counts.days, periods.position_of)]
     is_daily = periods.length == "day"
     verdicts = counts.judge(detector, syndrome.pk, [place])
     mothers, lows, highs = (
-        _average(values[0], periods)
+        _average(values[0], runs)
         for values in (counts.daily(syndrome.pk, [place]), verdicts.day_low, verdicts.day_high)
     )
     alerts = [alert for alert in alerts if alert.syndrome_id == syndrome.pk]
     own = [alert for alert in alerts if alert.place_key == place_key(name)]
     marked = [
         at
-        for at, days in enumerate(periods.days)
+        for at, days in enumerate(runs)
         if any(alert.first_day <= days[-1] and days[0] <= alert.last_day for alert in own)
     ]
     query = urlencode({"syndrome": syndrome.slug, "place": name})
@@ -71,10 +73,7 @@ def chart_syndrome(
         note="" if name else _name_places(sorted({each.place for each in alerts if each.place})),
         shading=Shading("Usual range", lows, highs) if np.isfinite(verdicts.score).any() else None,
         mark_name="Alert",
-        links={
-            at: f"{address}&since={days[0]}&until={days[-1]}"
-            for at, days in enumerate(periods.days)
-        },
+        links={at: f"{address}&since={days[0]}&until={days[-1]}" for at, days in enumerate(runs)},
         is_compact=True,
     )
 
@@ -123,8 +122,8 @@ def tabulate_days(counts: Counts, syndromes: Sequence[Label], places: Sequence[i
     )
 
 
-def _average(daily: NDArray[Any], periods: Periods) -> list[float | None]:
-    lengths = np.array([len(days) for days in periods.days])
+def _average(daily: NDArray[Any], runs: Sequence[Sequence[date]]) -> list[float | None]:
+    lengths = np.array([len(days) for days in runs])
     means = np.add.reduceat(daily, lengths.cumsum() - lengths) / lengths
     return [None if math.isnan(mean) else mean for mean in means.tolist()]
 
