@@ -154,7 +154,7 @@ class AuditEntry(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["target_type", "target_id"], name="audit_by_target")]
+        indexes = [models.Index(fields=["target_type", "target_id", "at"], name="audit_by_target")]
         verbose_name = "audit entry"
         verbose_name_plural = "audit entries"
 

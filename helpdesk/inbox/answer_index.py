@@ -6,12 +6,14 @@ import threading
 import time
 from array import array
 from collections import Counter, defaultdict
+from uuid import UUID
 
 import numpy as np
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce, Left
 
 from helpdesk.inbox.models import Message, Reply
+from helpdesk.triage.models import TriageState
 
 MOST_MESSAGES = 3_000
 LONGEST_TEXT = 400
@@ -20,7 +22,6 @@ WEAKEST_NEIGHBOUR = 0.4
 """A message votes only if it is at least this similar, compared with the most similar."""
 
 REBUILD_SECONDS = 900
-"""Also how long an erased message can go on voting."""
 
 WORD = re.compile(r"\w+")
 
@@ -37,6 +38,7 @@ class AnswerIndex:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
+        self.rules_stamp: UUID | None = None
         self.clear()
 
     def clear(self) -> None:
@@ -64,8 +66,11 @@ class AnswerIndex:
 
     def _refresh(self) -> None:
         is_full = len(self.answer_ids) > 2 * MOST_MESSAGES
-        if is_full or time.monotonic() - self.built_at > REBUILD_SECONDS:
+        is_old = time.monotonic() - self.built_at > REBUILD_SECONDS
+        stamp = TriageState.objects.values_list("rules_stamp", flat=True).get()
+        if is_full or is_old or stamp != self.rules_stamp:  # An erasure changes the stamp.
             self.clear()
+            self.rules_stamp = stamp
         question = Message.objects.filter(pk=OuterRef("question_id"))
         answered = Reply.objects.filter(id__gt=self.last_reply_id, saved_answer__isnull=False)
         newest = answered.order_by("-id").values_list(

@@ -1,11 +1,23 @@
 """Opting out happens only by an exact keyword, a nurse or the provider. Never by prediction."""
 
-from helpdesk.inbox.models import Contact, Message
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from django.utils.crypto import salted_hmac
+
+from helpdesk.inbox.cleaning import clean_sender
+from helpdesk.inbox.models import Contact, KeptOptOut, Message
+from helpdesk.sql import fetch
 
 STOP_WORDS = frozenset(
     {"stop", "stopall", "stop all", "unsubscribe", "opt out", "opt-out", "optout"}
 )
 START_WORDS = frozenset({"start", "unstop"})
+
+
+class KeptCount(NamedTuple):
+    kept: int
+    unreadable: int  # Kept under another secret key.
 
 
 def apply_keyword(contact: Contact, message: Message) -> None:
@@ -15,3 +27,40 @@ def apply_keyword(contact: Contact, message: Message) -> None:
         contact.opted_out_at = contact.opted_out_at or message.received_at
     elif word in START_WORDS:
         contact.opted_out_at = None
+
+
+def keep_opt_outs(contacts: Sequence[Contact]) -> None:
+    """Before an erasure. The digest is keyed, so a copy of the database gives no number away."""
+    kept = [
+        KeptOptOut(digest=_digest(address), key_mark=_digest(""), opted_out_at=contact.opted_out_at)
+        for contact in contacts
+        if contact.opted_out_at and contact.address
+        for address in (
+            contact.address,
+            *contact.aliases.filter(held_until=None).values_list("address", flat=True),
+        )
+    ]
+    KeptOptOut.objects.bulk_create(kept, ignore_conflicts=True)
+
+
+def recall_opt_outs(newcomers: Mapping[str, Contact]) -> None:
+    """Give new contacts, by address, any opt-out from before an erasure. The caller saves them."""
+    if not newcomers or not fetch("SELECT 1 FROM inbox_keptoptout LIMIT 1"):
+        return
+    by_digest = {_digest(address): contact for address, contact in newcomers.items()}
+    for kept in KeptOptOut.objects.filter(digest__in=by_digest):
+        by_digest[kept.digest].opted_out_at = kept.opted_out_at
+        kept.delete()
+
+
+def has_kept_opt_out(sender: str) -> bool:
+    return KeptOptOut.objects.filter(digest=_digest(clean_sender(sender))).exists()
+
+
+def count_kept_opt_outs() -> KeptCount:
+    kept = KeptOptOut.objects
+    return KeptCount(kept.count(), kept.exclude(key_mark=_digest("")).count())
+
+
+def _digest(address: str) -> str:
+    return salted_hmac("nursedesk.opt_outs", address, algorithm="sha256").hexdigest()

@@ -1,9 +1,11 @@
 """Saying what the model should know. The learner does the work later."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from datetime import timedelta
 from typing import NamedTuple
 
-from django.db import connection
+from django.db import connection, transaction
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from helpdesk.triage.models import Example, TriageState
@@ -39,10 +41,21 @@ def teach(lessons: Iterable[Lesson]) -> None:
             cursor.executemany(UPSERT, rows)
 
 
-def forget(source_ids: Collection[int]) -> None:
-    """Have these texts unlearned, their examples deleted and older model versions purged."""
-    if Example.objects.filter(source_id__in=source_ids).update(label=None):
-        TriageState.change(purge_requested=True)
+@transaction.atomic
+def forget(source_ids: Iterable[int], *, purge_within: timedelta = timedelta()) -> None:
+    """Have these texts unlearned, their examples deleted and older model versions purged.
+
+    The purge is needed even with no examples: a label withdrawn earlier is still in the deltas.
+    An example that looks unlearned cannot just be deleted, as a learner may be counting it.
+    """
+    request_purge(within=purge_within)  # First: the learner takes its locks in this order.
+    Example.objects.filter(source_id__in=source_ids).update(label=None)
+
+
+def request_purge(*, within: timedelta = timedelta()) -> None:
+    """A purge rewrites the whole model, so a delay lets many erasures share one."""
+    due_at = timezone.now() + within
+    TriageState.change(purge_due_at=Least(Coalesce("purge_due_at", due_at), due_at))
 
 
 def withhold_starter_examples(*, withheld: bool) -> int:

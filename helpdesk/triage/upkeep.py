@@ -7,6 +7,7 @@ from itertools import islice
 from django.db import transaction
 from django.db.models import Count, F, Max, QuerySet, Sum
 from django.db.models.functions import Length
+from django.utils import timezone
 
 from classifier import TextClassifier
 from helpdesk.triage.learning import BATCH, OvertakenError, publishing
@@ -55,7 +56,10 @@ def take_snapshots() -> None:
     After an erasure this is done at once, because the deltas hold traces of her words.
     """
     state = TriageState.load()
-    is_purge = state.purge_requested and not Example.objects.filter(is_pending=True).exists()
+    # Only what is being forgotten holds a purge up. On a busy desk something is always pending.
+    unforgotten = Example.objects.filter(is_pending=True, label=None)
+    is_due = state.purge_due_at is not None and state.purge_due_at <= timezone.now()
+    is_purge = is_due and not unforgotten.exists()
     runs = (
         ModelVersion.objects.filter(is_snapshot=False)
         .order_by()
@@ -80,8 +84,8 @@ def take_snapshots() -> None:
             raise OvertakenError
         ModelVersion.objects.filter(scheme__in=due).delete()
         ModelVersion.objects.bulk_create(snapshots)
-        if is_purge and not Example.objects.filter(is_pending=True).exists():
-            TriageState.change(purge_requested=False)
+        if is_purge and not unforgotten.exists():
+            TriageState.change(purge_due_at=None)
 
 
 def rebuild() -> None:

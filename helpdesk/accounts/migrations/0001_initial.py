@@ -190,7 +190,7 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "audit entries",
                 "ordering": ["-id"],
                 "indexes": [
-                    models.Index(fields=["target_type", "target_id"], name="audit_by_target")
+                    models.Index(fields=["target_type", "target_id", "at"], name="audit_by_target")
                 ],
             },
         ),

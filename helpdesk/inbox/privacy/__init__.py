@@ -1,0 +1,1 @@
+"""What the desk holds on a mother: finding it, giving her a copy, and erasing it."""

@@ -1,0 +1,112 @@
+"""Erasing closed conversations once the desk's retention period has passed."""
+
+import threading
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
+from django.utils import timezone
+
+from helpdesk.accounts import audit
+from helpdesk.accounts.models import User
+from helpdesk.inbox.desk_settings import change_desk
+from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.locking import locked_conversations
+from helpdesk.inbox.models import Conversation, Desk, Message, Note, Reply
+from helpdesk.inbox.nudges import nudge
+from helpdesk.inbox.privacy.erasing import delete_conversations, is_importing, start_forgetting
+
+LONGEST_PERIOD = 36_500
+
+# What one transaction may delete, unless a single conversation is larger.
+MOST_CONVERSATIONS = 200
+MOST_MESSAGES = 1_000
+MOST_MEDIA_BYTES = 20 * 2**20
+PAUSE_SECONDS = 0.15
+"""Between transactions. SQLite has one writer, and one that waits looks again every 0.1 s."""
+
+PURGE_WITHIN = timedelta(minutes=10)
+"""A run purges the model once, at its end. This covers one that is long, or is killed."""
+
+_erasing = threading.Lock()
+
+
+def expired(days: int) -> QuerySet[Conversation]:
+    """Closed, with nothing written for this long. History is as old as when it was written."""
+    cutoff, hers = timezone.now() - timedelta(days=days), OuterRef("pk")
+    return Conversation.objects.filter(
+        ~Exists(Message.objects.filter(conversation=hers, written_at__gte=cutoff)),
+        ~Exists(Reply.objects.filter(conversation=hers, created_at__gte=cutoff)),
+        ~Exists(Note.objects.filter(conversation=hers, created_at__gte=cutoff)),
+        status=Conversation.Status.CLOSED,
+        last_activity_at__lt=cutoff,
+    )
+
+
+def set_retention(*, days: int | None, admin: User, confirmed: bool = False) -> None:
+    """None turns retention off. Any period must be confirmed, since erasing starts at once."""
+    if days and not confirmed:
+        raise RefusedError(
+            "needs_confirmation",
+            f"Conversations that this would erase now: {expired(days).count():,}. "
+            "Confirm that you mean to.",
+        )
+    with transaction.atomic():
+        change_desk(admin=admin, retention_days=days)
+        detail = f"Days: {days:,}" if days else "Off"
+        audit.record(actor=admin, action="set retention period", detail=detail)
+        nudge("helpdesk.inbox.tasks.apply_retention", queue="outside")
+
+
+def erase_expired() -> int:
+    """Returns how many conversations went. Two at once would be harmless, only wasteful."""
+    days = Desk.load().retention_days
+    if not days or not _erasing.acquire(blocking=False):
+        return 0
+    erased = 0
+    try:
+        for ids in _batches(list(expired(days).order_by("id").values_list("id", flat=True))):
+            # A half-imported conversation may look older than it is.
+            if Desk.load().retention_days != days or is_importing():
+                break
+            if erased:
+                time.sleep(PAUSE_SECONDS)
+            erased += _erase_batch(ids, days)
+    finally:
+        _erasing.release()
+    if erased:
+        start_forgetting()
+    return erased
+
+
+def _batches(ids: list[int]) -> Iterator[list[int]]:
+    for start in range(0, len(ids), MOST_CONVERSATIONS):
+        sizes = Conversation.objects.filter(pk__in=ids[start : start + MOST_CONVERSATIONS])
+        batch: list[int] = []
+        load = 0.0
+        for pk, messages, media_bytes in sizes.values_list("id").annotate(
+            Count("messages"), media=Sum("messages__attachments__size", default=0)
+        ):
+            share = messages / MOST_MESSAGES + media_bytes / MOST_MEDIA_BYTES
+            if batch and load + share > 1:
+                yield batch
+                batch, load = [], 0.0
+            batch.append(pk)
+            load += share
+        yield batch
+
+
+@transaction.atomic
+def _erase_batch(ids: list[int], days: int) -> int:
+    locked = list(locked_conversations().filter(pk__in=ids))
+    # Asked again, now that none of them can write.
+    still_expired = set(expired(days).filter(pk__in=ids).values_list("id", flat=True))
+    conversations = [each for each in locked if each.pk in still_expired]
+    if conversations:
+        numbers = ", ".join(str(each.pk) for each in conversations)
+        detail = f"After {days:,} days: {numbers}"
+        audit.record(actor=None, action="erase expired conversations", detail=detail)
+        delete_conversations(conversations, purge_within=PURGE_WITHIN)
+    return len(conversations)

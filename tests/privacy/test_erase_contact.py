@@ -1,0 +1,182 @@
+import random
+import sqlite3
+import threading
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.utils import timezone
+
+from helpdesk.accounts.models import AuditEntry
+from helpdesk.inbox.answer_index import answer_index
+from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.files import uploads
+from helpdesk.inbox.files.importing import run_pending_imports
+from helpdesk.inbox.intake import Incoming, receive_messages
+from helpdesk.inbox.models import Contact, Conversation, Desk, Import, KeptCall, Message, Wait
+from helpdesk.inbox.privacy import erasing, wiping
+from helpdesk.inbox.privacy.erasing import erase_contact
+from helpdesk.inbox.privacy.holdings import find_conversations
+from helpdesk.inbox.tasks import sweep
+from helpdesk.insights.models import SyndromeDay, WaitDay
+from helpdesk.triage.serving import current_rules
+from tests.desk_fixtures import EMERGENCY
+from tests.privacy import traces
+from tests.privacy.traces import FORMER_NUMBER, MARKS, NUMBER, USER_ID, WORD
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("desk")]
+on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="About SQLite's files")
+
+
+def upload(admin, text):
+    job = uploads.keep_file(name="a.csv", data=text.encode(), as_history=True, admin=admin)
+    uploads.request_check(job_id=job.pk)
+    run_pending_imports()
+    return job
+
+
+def test_the_mother_in_these_tests_has_one_of_everything(her):
+    """Fails when a model is added, until `give_her_everything` covers it."""
+    assert [m for m in traces.models_that_hang_from(Contact) if not m.objects.exists()] == []
+
+
+def test_no_column_of_any_table_holds_her_number_or_her_words(her, erase, admin):
+    upload(admin, f"sender,text\n{NUMBER},{WORD}\n")
+    traces.run_workers()
+    held = traces.columns_that_hold(*MARKS)
+    assert "insights_syndromeday.places" in held
+    assert {"triage_example.text", "inbox_importpart.content", "inbox_keptcall.body"} < held
+    assert traces.versions_that_know(f"my {WORD} hurts")
+
+    erase(her)
+    traces.run_workers()
+    assert traces.columns_that_hold(*MARKS) == set()
+    assert not traces.versions_that_know(f"my {WORD} hurts")
+    assert [m for m in traces.models_that_hang_from(Contact) if m.objects.exists()] == []
+    assert Desk.load().erased_at is None
+
+
+def test_other_mothers_keep_everything(her, erase, receive, channel, admin):
+    other, short = receive(EMERGENCY), receive(sender="7")
+    channel.kept_calls.create(digest="other", body=f"From={NUMBER}9&Body=7 days".encode())
+    erase(her)
+    erase(short.conversation)
+    assert list(Message.objects.all()) == [other]
+    assert KeptCall.objects.get().digest == "other"
+    entry = AuditEntry.objects.get(action="erase contact", target_id=her.pk)
+    assert (entry.actor, entry.detail) == (admin, "Messages: 3; while waiting")
+
+
+def test_a_former_number_is_not_hers_once_she_has_given_it_up(her, erase, channel):
+    channel.kept_calls.create(digest="stranger", body=FORMER_NUMBER.encode())
+    stranger = traces.write_by_channel(channel, "hello", FORMER_NUMBER, user_id="").conversation
+    assert find_conversations(FORMER_NUMBER) == [stranger, her]
+    assert find_conversations(USER_ID) == find_conversations("082 555 0147") == [her]
+    erase(her)
+    assert (Conversation.objects.get(), KeptCall.objects.get().digest) == (stranger, "stranger")
+
+
+def test_it_is_refused_until_it_is_safe(her, admin, receive):
+    def refusal(**values):
+        before = traces.count_rows()
+        with pytest.raises(RefusedError) as refused:
+            erase_contact(conversation_id=her.pk, admin=admin, **values)
+        assert traces.count_rows() == before
+        return refused.value.code
+
+    assert refusal(seen=her.last_message_id) == "still_waiting"
+    newest = receive(EMERGENCY, NUMBER)
+    assert refusal(seen=her.last_message_id, despite_waiting=True) == "written_again"
+    Import.objects.create(size=1, as_history=True, status=Import.Status.IMPORTING)
+    assert refusal(seen=newest.pk, despite_waiting=True) == "importing"
+
+
+@pytest.mark.parametrize("way", ["api", "channel"])
+def test_a_message_that_arrives_meanwhile_is_kept(her, erase, receive, channel, monkeypatch, way):
+    def write():
+        with closing(connection):
+            if way == "api":
+                receive(EMERGENCY, NUMBER)
+            else:
+                traces.write_by_channel(channel, EMERGENCY)
+
+    writer, delete = threading.Thread(target=write), erasing.delete_conversations
+
+    def delete_while_she_writes(conversations):
+        writer.start()
+        writer.join(0.5)  # Long enough to be waiting for the lock.
+        delete(conversations)
+
+    monkeypatch.setattr(erasing, "delete_conversations", delete_while_she_writes)
+    erase(her)
+    writer.join()
+    sweep()
+    message = Message.objects.get()
+    assert (message.text, message.conversation.status) == (EMERGENCY, "waiting")
+    assert message.conversation.contact.address == NUMBER
+    assert traces.columns_that_hold(WORD) == set()
+
+
+def test_no_process_goes_on_remembering_her(her, erase):
+    rules = current_rules()
+    assert answer_index.most_sent(WORD)
+    erase(her)
+    assert answer_index.most_sent(WORD) == []
+    assert WORD not in answer_index.postings
+    assert current_rules() is not rules
+
+
+@pytest.mark.parametrize("days_ago", [3, 900])
+def test_summaries_correct_themselves(her, erase, days_ago):
+    then = timezone.now() - timedelta(days=days_ago)
+    Wait.objects.update(started_at=then)
+    Message.objects.update(written_at=then)
+    traces.run_workers()
+    assert (WaitDay.objects.count(), SyndromeDay.objects.count()) == (1, 1)
+    erase(her)
+    traces.run_workers()
+    assert (WaitDay.objects.count(), SyndromeDay.objects.count()) == (0, 0)
+
+
+@on_sqlite
+def test_her_words_leave_the_database_file_and_its_log(her, erase):
+    assert traces.marks_on_disk(*MARKS) == set(MARKS)
+    erase(her)
+    assert traces.marks_on_disk(USER_ID) == set()  # Even with the worker down.
+    sweep()
+    assert traces.marks_on_disk(*MARKS) == set()
+
+
+@on_sqlite
+def test_the_wipe_is_tried_again_after_a_long_read(her, erase):
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
+        reader.executescript("BEGIN; SELECT count(*) FROM inbox_message")
+        erase(her)
+        sweep()
+        assert Desk.load().erased_at
+    sweep()
+    assert (Desk.load().erased_at, traces.marks_on_disk(*MARKS)) == (None, set())
+
+
+@on_sqlite
+@pytest.mark.parametrize("is_large", [False, True])
+def test_copies_left_by_rows_that_moved_go_too(monkeypatch, is_large):
+    chance = random.Random(1)
+    texts = [f"mark{number:05} {'x' * chance.randrange(200)}" for number in range(1_500)]
+    receive_messages(incoming=[Incoming(text=text) for text in texts], as_history=True)
+    Message.objects.update(place="somewhere far away")
+    gone = chance.sample(texts, 900)
+    erasing.delete_conversations(Conversation.objects.filter(messages__text__in=gone))
+    marks = [text[:9] for text in gone]
+    assert wiping.empty_write_ahead_log()
+    assert traces.marks_on_disk(*marks), "secure_delete alone left nothing, so this proves nothing"
+
+    if is_large:
+        monkeypatch.setattr(wiping, "LARGEST_COMPACTED_BYTES", 0)
+    sweep()
+    if is_large:
+        assert traces.marks_on_disk(*marks)
+        call_command("compact")
+    assert traces.marks_on_disk(*marks) == set()

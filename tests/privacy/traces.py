@@ -1,0 +1,134 @@
+"""A mother with one of everything, and ways to look for what is left of her."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from django.apps import apps
+from django.db import connection, models
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from classifier import TextClassifier
+from helpdesk.channels.inbound import Enclosure, Item
+from helpdesk.channels.outbound import ReturnPath
+from helpdesk.inbox import claims, follow_up, replying
+from helpdesk.inbox.decisions import relabel_message
+from helpdesk.inbox.intake import Incoming, receive_messages
+from helpdesk.inbox.models import (
+    Attachment,
+    Contact,
+    Draw,
+    KeptReport,
+    Message,
+    Reply,
+    Review,
+    SavedAnswer,
+)
+from helpdesk.inbox.providers.storing import store_items
+from helpdesk.inbox.tasks import sweep
+from helpdesk.insights import tasks as summaries
+from helpdesk.triage.models import ModelVersion
+from tests.desk_fixtures import labels
+
+NUMBER, FORMER_NUMBER, USER_ID = "+27825550147", "+27825550148", "ZA.9081726354"
+WORD = "zibuqwathelo"
+PHOTO = b"\xff\xd8\x00" + WORD.encode()
+MARKS = (NUMBER[3:], FORMER_NUMBER[3:], USER_ID, WORD)
+
+
+def write_by_channel(channel, text, number=NUMBER, user_id=USER_ID, **fields):
+    external_id = f"wamid.{number}.{timezone.now().timestamp()}"
+    sender = ReturnPath(number=number, user_id=user_id)
+    store_items(channel, [Item(external_id=external_id, sender=sender, text=text, **fields)])
+    return Message.objects.get(external_id=external_id)
+
+
+def import_history(days_ago, sender="", text="hello"):
+    item = Incoming(text=text, sender=sender, sent_at=timezone.now() - timedelta(days=days_ago))
+    return receive_messages(incoming=[item], as_history=True)[0].message
+
+
+def give_her_everything(channel, nurse, colleague):
+    """Leaves her waiting. Whatever holds text holds her word or her number."""
+    first = write_by_channel(channel, f"my {WORD} hurts", FORMER_NUMBER, name=WORD)
+    enclosure = Enclosure(source=WORD, content_type="image/jpeg", description=WORD)
+    photo = write_by_channel(
+        channel, f"{WORD} ngiyabonga 🙏", kind="image", enclosures=(enclosure,)
+    )
+    photo.attachments.update(status=Attachment.Status.STORED, content=PHOTO, size=len(PHOTO))
+    hers = {"conversation_id": first.conversation_id, "nurse": nurse}
+
+    decided = labels(urgency="urgent", topic="pregnancy", syndrome="other")
+    relabel_message(message_id=first.pk, labels=decided, nurse=nurse)
+    follow_up.edit_contact(**hers, details={"place": WORD})
+    follow_up.add_note(**hers, text=f"Phoned {NUMBER} about {WORD}")
+    claims.hand_over(**hers, colleague=colleague, reason=WORD)
+    claims.claim(**hers, take_over=True)
+    follow_up.snooze(**hers, seen=photo.pk, until=timezone.now() + timedelta(1), reason=WORD)
+    answer = SavedAnswer.objects.first()
+    reply, _ = replying.send_reply(
+        **hers, text=f"Rest your {WORD}", seen=photo.pk, key="1", saved_answer=answer
+    )
+    Reply.objects.filter(pk=reply.pk).update(status="sent", external_id=f"wamid.{NUMBER}")
+    KeptReport.objects.create(channel=channel, external_id=f"wamid.{NUMBER}", status="read")
+    Draw.objects.create(message=photo)
+    Review.objects.create(message=first, kind="unsure", scheme="topic", nurse=nurse)
+    channel.kept_calls.create(digest="hers", body=f"From=%2B{NUMBER[1:]}&Body={WORD}".encode())
+
+    write_by_channel(channel, f"still {WORD}")
+    replying.save_draft(**hers, text=f"Dear {WORD}")
+    sweep()
+    return Contact.objects.get(address=NUMBER).conversation
+
+
+def run_workers():
+    sweep()
+    for task in summaries.SCHEDULE:
+        import_string(task)()
+
+
+def models_that_hang_from(model):
+    """Every model whose rows go when one of this model's does."""
+    found = {model}
+    for relation in model._meta.get_fields(include_hidden=True):
+        if getattr(relation, "on_delete", None) is models.CASCADE:
+            found |= models_that_hang_from(relation.related_model)
+    return found
+
+
+def columns_that_hold(*marks):
+    """Looks in every column of every table, whichever app it belongs to."""
+    found = set()
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names():
+            cursor.execute(f'SELECT * FROM "{table}"')
+            names = [column[0] for column in cursor.description]
+            for row in cursor.fetchall():
+                for name, value in zip(names, row, strict=True):
+                    text = str(bytes(value) if isinstance(value, memoryview) else value).lower()
+                    if any(mark.lower() in text for mark in marks):
+                        found.add(f"{table}.{name}")
+    return found
+
+
+def marks_on_disk(*marks):
+    database = Path(connection.settings_dict["NAME"])
+    # Not the -shm file: closing it here would drop this process's locks on it.
+    stored = database.read_bytes() + Path(f"{database}-wal").read_bytes()
+    return {mark for mark in marks if mark.encode() in stored}
+
+
+def versions_that_know(text):
+    """Stored versions hold hashes, not words, so they are searched for the text's own."""
+    alone = TextClassifier().learn([text], ["hers"]).counts
+    features = alone.table.cells().features()
+    return [
+        version
+        for version in ModelVersion.objects.all()
+        for stored in (version.added, version.removed)
+        if stored and TextClassifier.from_bytes(bytes(stored)).counts.are_known(features).all()
+    ]
+
+
+def count_rows():
+    return {model: model._default_manager.count() for model in apps.get_models()}
