@@ -79,8 +79,9 @@ class FlagSerializer(serializers.Serializer[Any]):
     raised = serializers.BooleanField()
 
 
-def row_response(pk: int) -> Response:
+def row_response(request: Request, pk: int) -> Response:
     conversation = Conversation.objects.select_related("contact", "owner").get(pk=pk)
+    record_view(actor=signed_in_user(request), action="view conversation", target=conversation)
     return Response(describe_rows([conversation], current_rules())[0])
 
 
@@ -94,7 +95,7 @@ def action(
         def post(self, request: Request, pk: int) -> Response:
             values = validated(body, request.data) if body else {}
             write(conversation_id=pk, nurse=signed_in_user(request), **values)
-            return row_response(pk)
+            return row_response(request, pk)
 
     return Action.as_view()
 
@@ -103,10 +104,7 @@ class ConversationDetail(APIView):
     @extend_schema(responses={200: ROW})
     def get(self, request: Request, pk: int) -> Response:
         """Her row, whether or not she is waiting."""
-        response = row_response(pk)
-        viewer = signed_in_user(request)
-        record_view(actor=viewer, action="view conversation", target=Conversation(pk=pk))
-        return response
+        return row_response(request, pk)
 
 
 class Replies(APIView):

@@ -133,6 +133,8 @@ class MessageLabels(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Decide any of a message's labels. The model learns them, and unlearns the old ones."""
         labels = validated(LabelsSerializer, request.data)
-        message = relabel_message(message_id=pk, labels=labels, nurse=signed_in_user(request))
+        nurse = signed_in_user(request)
+        message = relabel_message(message_id=pk, labels=labels, nurse=nurse)
+        record_view(actor=nurse, action="view conversation", target=message.conversation)
         sender = message.conversation.contact.address
         return Response(describe_message(message, sender, current_rules()))

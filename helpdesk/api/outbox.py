@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from helpdesk.accounts.access import IsStaffOrGateway, signed_in_user
+from helpdesk.accounts.viewing import record_view
 from helpdesk.api.fields import TextField, validated
 from helpdesk.api.paging import IdPageQuery, by_cursor, listing, page
 from helpdesk.api.shapes import ReplyShape, describe_reply, list_schema, schema_of
@@ -32,6 +33,8 @@ class Outbox(APIView):
             status=Reply.Status.QUEUED, id__gt=query.get("cursor", 0)
         )
         found, following = page(request, queued.order_by("id"), query["limit"], by_cursor)
+        if found:
+            record_view(actor=signed_in_user(request), action="list outbox")
         return Response(listing([describe_reply(reply) for reply in found], following))
 
 
@@ -43,4 +46,5 @@ class OutboxStatus(APIView):
         """Acknowledge a reply by saying what became of it. A status never moves back."""
         reply = collectable_by(signed_in_user(request)).get(pk=pk)
         values = validated(StatusSerializer, request.data)
+        record_view(actor=signed_in_user(request), action="report reply status")
         return Response(describe_reply(record_status(reply_id=reply.pk, **values)))

@@ -48,7 +48,8 @@ class Queue(APIView):
         offset, limit = query["offset"], query["limit"]
         rest = rows.select_related("contact", "owner", "escalated_to")[offset:]
         found, following = page(request, rest, limit, lambda _: ("offset", offset + limit))
-        record_view(actor=signed_in_user(request), action="list queue")
+        action = "search conversations" if "search" in query else "list queue"
+        record_view(actor=signed_in_user(request), action=action)
         return Response({"count": rows.count(), **listing(describe_rows(found, rules), following)})
 
 

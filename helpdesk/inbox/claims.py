@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from helpdesk.accounts.models import User
 from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Event
 from helpdesk.inbox.queue import free
@@ -28,9 +29,9 @@ def claim(*, conversation_id: int, nurse: User, take_over: bool = False) -> Conv
         require_open(conversation)
         holder = conversation.holder
         if holder is None:
-            conversation.events.create(kind=Event.Kind.CLAIMED, actor=nurse)
+            record_event(conversation, Event.Kind.CLAIMED, nurse)
         elif holder != nurse and take_over:
-            conversation.events.create(kind=Event.Kind.TAKEN_OVER, actor=nurse, colleague=holder)
+            record_event(conversation, Event.Kind.TAKEN_OVER, nurse, holder)
         else:
             require_free(conversation, nurse)
         give_to(conversation, nurse)
@@ -42,7 +43,7 @@ def release(*, conversation_id: int, nurse: User) -> Conversation:
     with changing(conversation_id) as conversation:
         require_free(conversation, nurse)
         if conversation.holder:
-            conversation.events.create(kind=Event.Kind.RELEASED, actor=nurse)
+            record_event(conversation, Event.Kind.RELEASED, nurse)
         give_to(conversation, None)
         return conversation
 
@@ -58,7 +59,7 @@ def hand_over(
         if escalate:
             conversation.escalated_to = colleague
         kind = Event.Kind.ESCALATED if escalate else Event.Kind.HANDED_OVER
-        conversation.events.create(kind=kind, actor=nurse, colleague=colleague, detail=reason)
+        record_event(conversation, kind, nurse, colleague, detail=reason)
         return conversation
 
 
@@ -70,7 +71,7 @@ def acknowledge_escalation(*, conversation_id: int, nurse: User) -> Conversation
         conversation.escalated_to = None
         if conversation.holder in (None, nurse):
             give_to(conversation, nurse)
-        conversation.events.create(kind=Event.Kind.ACKNOWLEDGED, actor=nurse)
+        record_event(conversation, Event.Kind.ACKNOWLEDGED, nurse)
         return conversation
 
 

@@ -10,6 +10,7 @@ from helpdesk.accounts.models import User
 from helpdesk.inbox.claims import give_to, require_up_to_date
 from helpdesk.inbox.decisions import Labels, record_labels
 from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Event, Note, Wait
 from helpdesk.inbox.ranking import clear_rank
@@ -60,7 +61,7 @@ def reopen_conversation(*, conversation_id: int, nurse: User) -> Conversation:
             last = conversation.waits.order_by("id").last()
             was_unanswered = last and last.outcome == Wait.Outcome.CLOSED
             return_to_queue(conversation, last if was_unanswered else None, assessor)
-            conversation.events.create(kind=Event.Kind.REOPENED, actor=nurse)
+            record_event(conversation, Event.Kind.REOPENED, nurse)
         return conversation
 
 
@@ -126,4 +127,4 @@ def _close(conversation: Conversation, nurse: User, reason: str) -> None:
     calls = conversation.notes.filter(kind=Note.Kind.CALL, reached_her=True)
     was_phoned = calls.filter(created_at__gte=conversation.waiting_since or timezone.now()).exists()
     finish_wait(conversation, nurse, Wait.Outcome.PHONED if was_phoned else Wait.Outcome.CLOSED)
-    conversation.events.create(kind=Event.Kind.CLOSED, actor=nurse, detail=reason)
+    record_event(conversation, Event.Kind.CLOSED, nurse, detail=reason)

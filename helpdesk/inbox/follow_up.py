@@ -11,6 +11,7 @@ from helpdesk.accounts.models import User
 from helpdesk.inbox.claims import give_to, require_open, require_up_to_date
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Contact, Conversation, Event, Note
 from helpdesk.inbox.queue import snoozed
@@ -38,7 +39,7 @@ def snooze(
         conversation.snoozed_until, conversation.snooze_reason = until, reason
         give_to(conversation, None)
         detail = f"Until {timezone.localtime(until):%d %b, %H:%M}: {reason}"
-        conversation.events.create(kind=Event.Kind.SNOOZED, actor=nurse, detail=detail)
+        record_event(conversation, Event.Kind.SNOOZED, nurse, detail=detail)
         return conversation
 
 
@@ -47,7 +48,7 @@ def wake(*, conversation_id: int, nurse: User | None) -> Conversation:
     with changing(conversation_id) as conversation:
         if conversation.status == Conversation.Status.SNOOZED:
             conversation.status, conversation.snoozed_until = Conversation.Status.WAITING, None
-            conversation.events.create(kind=Event.Kind.WOKEN, actor=nurse)
+            record_event(conversation, Event.Kind.WOKEN, nurse)
         return conversation
 
 
@@ -67,6 +68,8 @@ def add_note(
 ) -> Note:
     """Add a private note, or log a phone call."""
     with changing(conversation_id) as conversation:
+        action = "log call" if kind == Note.Kind.CALL else "add note"
+        audit.record(actor=nurse, action=action, target=conversation)
         return conversation.notes.create(
             author=nurse, kind=kind, text=clean_text(text), reached_her=reached_her
         )
@@ -83,7 +86,7 @@ def set_flag(*, conversation_id: int, nurse: User | None, flag: str, raised: boo
         else:
             setattr(conversation, flag, raised)
         kind = Event.Kind.FLAGGED if raised else Event.Kind.UNFLAGGED
-        conversation.events.create(kind=kind, actor=nurse, detail=FLAGS[flag])
+        record_event(conversation, kind, nurse, detail=FLAGS[flag])
         return conversation
 
 
@@ -99,5 +102,7 @@ def edit_contact(*, conversation_id: int, nurse: User, details: Mapping[str, obj
         for field, value in details.items():
             setattr(contact, field, value)
         contact.save()
-        audit.record(actor=nurse, action="edit contact", target=contact, detail=", ".join(details))
+        audit.record(
+            actor=nurse, action="edit contact", target=conversation, detail=", ".join(details)
+        )
         return contact

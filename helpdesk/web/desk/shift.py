@@ -9,6 +9,7 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_GET, require_http_methods
 
 from helpdesk.accounts.access import signed_in_user
+from helpdesk.accounts.viewing import record_view
 from helpdesk.inbox import queue
 from helpdesk.inbox.closing import close_acknowledgements
 from helpdesk.inbox.models import Conversation, Message
@@ -41,6 +42,7 @@ def handover(request: HttpRequest) -> HttpResponse:
         Section(title, rows.count(), present_rows(rows[:ROWS_PER_SECTION], nurse, rules), query)
         for title, rows, query in views
     ]
+    record_view(actor=nurse, action="view handover")
     return render(request, "desk/handover.html", {"sections": sections})
 
 
@@ -64,4 +66,5 @@ def acknowledgements(request: HttpRequest) -> HttpResponse:
     threads: dict[Conversation, list[Message]] = {conversation: [] for conversation in plain}
     for message in Message.objects.filter(is_waiting=True, conversation__in=threads).order_by("id"):
         threads[Conversation(pk=message.conversation_id)].append(message)
+    record_view(actor=signed_in_user(request), action="list acknowledgements")
     return render(request, "desk/acknowledgements.html", {"threads": threads.items()})

@@ -12,6 +12,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from helpdesk.accounts.access import admin_required, signed_in_user
+from helpdesk.accounts.viewing import record_view
 from helpdesk.inbox.files import uploads
 from helpdesk.inbox.files.exporting import export_messages
 from helpdesk.inbox.models import Import
@@ -70,6 +71,7 @@ def show_import(request: HttpRequest, job_id: int) -> HttpResponse:
             uploads.request_check(job_id=job.pk, columns=form.columns)
         return redirect(job)
 
+    record_view(actor=signed_in_user(request), action="preview import", target=job)
     shown = [field for field in FIELD_TITLES if field in job.columns]
     context = {
         "job": job,
