@@ -127,7 +127,8 @@ def test_the_page_is_the_same_whatever_was_suggested_or_decided(answered, label,
     message, client = answered(EMERGENCY), browse(nurse)
 
     def read_page():
-        return re.sub(r'csrfmiddlewaretoken" value="\w+', "", client.get("/review/").text)
+        content = client.get("/review/").text.partition("<main")[2]
+        return re.sub(r'csrfmiddlewaretoken" value="\w+', "", content)
 
     before = read_page()
     label(message, urgency="routine", topic="spam")
@@ -136,3 +137,10 @@ def test_the_page_is_the_same_whatever_was_suggested_or_decided(answered, label,
     assert EMERGENCY in before
     assert "<mark" not in before
     assert "/conversations/" not in before
+
+
+def test_a_draw_that_nobody_labels_lapses(answered, nurse):
+    message = answered()
+    assert next_blind_message(nurse=nurse) == message
+    Message.objects.update(written_at=timezone.now() - timedelta(days=31))
+    assert next_blind_message(nurse=nurse) is None

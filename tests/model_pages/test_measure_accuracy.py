@@ -91,13 +91,23 @@ def test_a_day_ends_at_the_programmes_midnight(answered):
 
 
 def test_a_large_desk_is_thinned_evenly_but_every_miss_is_listed(answered, label, monkeypatch):
+    row = answered().conversation
+    now, ids = timezone.now(), range(13, 25)
+    Message.objects.all().delete()
+    for pk in ids:
+        message = row.messages.create(
+            pk=pk, text=ROUTINE, received_at=now, written_at=now, arrival_band=Band.ROUTINE
+        )
+        label(message, urgency="urgent")
+        label(message, urgency="urgent", blind=True)
     monkeypatch.setattr(verdicts, "MOST_MESSAGES", 4)
-    for _ in range(12):
-        label(answered(urgency="urgent"), urgency="urgent", blind=True)
     today = timezone.localdate()
     for source in Source:
         evidence = gather_evidence(source, today, today)
-        assert (len(evidence.verdicts), evidence.one_in) == (4, 3)
+        assert [each.message_id for each in evidence.verdicts] == [
+            pk for pk in ids if pk % evidence.one_in == 0
+        ]
+        assert 2 <= len(evidence.verdicts) <= 4
     assert len(misses()) == 12
 
 

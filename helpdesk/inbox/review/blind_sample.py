@@ -16,6 +16,9 @@ from helpdesk.inbox.models import Decision, Draw, Message, Review
 from helpdesk.inbox.review.reach import worded_messages
 
 RECENT = timedelta(days=14)
+LAPSES_AFTER = timedelta(days=30)
+"""From when it was written. Accuracy figures look no further for its label."""
+
 HOLD = timedelta(minutes=30)
 """After this, a colleague may be given a message that was shown and left."""
 
@@ -29,7 +32,11 @@ lot = random.Random()
 def next_blind_message(*, nurse: User) -> Message | None:
     """The message she holds, or else one drawn earlier, or else a new draw."""
     passed = Review.objects.filter(message=OuterRef("message"), kind=Review.Kind.BLIND, nurse=nurse)
-    ready = Draw.objects.filter(~Exists(passed), message__is_waiting=False)
+    # Not a join, which SQLite would start from a month of messages.
+    askable = Message.objects.filter(
+        pk=OuterRef("message"), is_waiting=False, written_at__gte=timezone.now() - LAPSES_AFTER
+    )
+    ready = Draw.objects.filter(~Exists(passed), Exists(askable))
     hers = ready.filter(holder=nurse).select_related("message").order_by("-held_since")
     if not hers.exists() and not _take_one(ready, nurse):
         _draw()

@@ -14,7 +14,6 @@ from classifier.metrics import CalibrationBin, LabelRates, Proportion
 from helpdesk.inbox.models import Decision
 from helpdesk.inbox.withdrawing import span_days
 from helpdesk.insights.accuracy.verdicts import Verdict
-from helpdesk.insights.reports.topics import find_survivor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Label
 from helpdesk.triage.rules import Rules
@@ -113,7 +112,7 @@ def rate_topics(
     verdicts: Sequence[Verdict], rules: Rules
 ) -> tuple[Proportion, dict[Label, LabelRates]]:
     """How often the suggested topic was the nurse's: in all, and by topic, commonest first."""
-    successors = {pk: find_survivor(pk, rules).pk for pk in rules.labels}
+    successors = {pk: rules.follow_merges(pk).pk for pk in rules.labels}
     decided = [successors[verdict.label_id] for verdict in verdicts]
     suggested = [successors.get(verdict.arrival_topic_id or 0, 0) for verdict in verdicts]
     columns = {pk: at for at, (pk, _) in enumerate(Counter(decided).most_common())}

@@ -11,18 +11,18 @@ from math import ceil
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from django.db.models import Case, Exists, F, OuterRef, QuerySet, TextChoices, When
+from django.db.models import Case, Exists, F, Max, OuterRef, QuerySet, TextChoices, When
 
 from helpdesk.inbox.decisions import standing_decisions
 from helpdesk.inbox.models import Decision, Message
-from helpdesk.inbox.review.blind_sample import RECENT
+from helpdesk.inbox.review.blind_sample import LAPSES_AFTER
 from helpdesk.inbox.withdrawing import span_days, withdrawn
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
 
-MOST_MESSAGES = 6_000
-"""Beyond this, every second or third message and so on is read, so a page stays quick."""
+MOST_MESSAGES = 3_000
+"""Beyond about this many, every second or third message and so on is read."""
 
 MOST_MISSES = 200
 Kind = Decision.Kind
@@ -60,16 +60,11 @@ def gather_evidence(
     source: Source, since: date, until: date, scheme: str = Scheme.URGENCY
 ) -> Evidence:
     first, last = span_days(since, until)
-    ids: QuerySet[Any]
     if source == Source.BLIND:
-        blind = _blind_since(first)
-        one_in = _thinning(blind.filter(made_at__lte=last + RECENT))
-        ids = blind.alias(rest=F("message_id") % one_in).values("message")
+        ids, one_in = _thin(_blind_labels(first, last), "message_id")
     else:
-        judged = _judged_between(first, last)
-        one_in = _thinning(judged)
-        ids = judged.alias(rest=F("id") % one_in).values("id")
-    verdicts = _read_verdicts(ids.filter(rest=0) if one_in > 1 else ids, source, scheme)
+        ids, one_in = _thin(_judged_between(first, last), "id")
+    verdicts = _read_verdicts(ids, source, scheme)
     return Evidence([each for each in verdicts if first <= each.written_at <= last], one_in)
 
 
@@ -81,17 +76,14 @@ def list_misses(since: date, until: date, rules: Rules) -> tuple[list[Miss], boo
         arrival_band__gt=Band.URGENT, band__lte=Band.URGENT
     )
     # Where the two sources differ, the message itself holds only the later label.
-    once_urgent = _blind_since(first).filter(
+    once_urgent = _blind_labels(first, last).filter(
         Exists(Decision.objects.filter(message=OuterRef("message"), label__in=urgent)),
         message__arrival_band__gt=Band.URGENT,
+        message__written_at__range=(first, last),
     )
     newest = (
         list(now_urgent.order_by("-written_at").values_list("id", flat=True)[:MOST_MISSES]),
-        list(
-            once_urgent.filter(made_at__lte=last + RECENT)
-            .order_by("-made_at")
-            .values_list("message", flat=True)[:MOST_MISSES]
-        ),
+        list(once_urgent.order_by("-made_at").values_list("message", flat=True)[:MOST_MISSES]),
     )
     messages = Message.objects.in_bulk({*newest[0], *newest[1]})
     misses = {
@@ -109,15 +101,30 @@ def _judged_between(first: datetime, last: datetime) -> QuerySet[Message]:
     return live.filter(written_at__range=(first, last))
 
 
-def _blind_since(first: datetime) -> QuerySet[Decision]:
-    return Decision.objects.filter(kind=Kind.BLIND, scheme=Scheme.URGENCY, made_at__gte=first)
+def _blind_labels(first: datetime, last: datetime) -> QuerySet[Decision]:
+    """All those of messages written in this span, and some of its neighbours'."""
+    blind = Decision.objects.filter(kind=Kind.BLIND, scheme=Scheme.URGENCY)
+    return blind.filter(made_at__range=(first, last + LAPSES_AFTER))
 
 
-def _thinning(rows: QuerySet[Any]) -> int:
-    return max(ceil(rows.count() / MOST_MESSAGES), 1)
+def _thin(rows: QuerySet[Any], field: str) -> tuple[list[int], int]:
+    """The message ids that divide by a number chosen to leave few enough, and that number.
+
+    Counting a year's rows takes as long as thinning them, so a first thinning estimates the count.
+    """
+
+    def take(one_in: int) -> list[int]:
+        spread = rows.alias(rest=F(field) % one_in).filter(rest=0)
+        return list(spread.values_list(field, flat=True))
+
+    newest = Message.objects.aggregate(newest=Max("id", default=1))["newest"]
+    coarsest = ceil(newest / MOST_MESSAGES)
+    ids = take(coarsest)
+    one_in = max(ceil(len(ids) * coarsest / MOST_MESSAGES), 1)
+    return (ids, coarsest) if 2 * one_in > coarsest else (take(one_in), one_in)
 
 
-def _read_verdicts(ids: Iterable[Any], source: Source, scheme: str) -> Iterator[Verdict]:
+def _read_verdicts(ids: list[int], source: Source, scheme: str) -> Iterator[Verdict]:
     is_withdrawn = Case(When(withdrawn("made_by", "made_at"), then=True), default=False)
     rows = (
         Decision.objects.filter(message__in=ids, scheme=scheme, message__is_history=False)
