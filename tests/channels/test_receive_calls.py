@@ -6,8 +6,7 @@ from django.db import connection
 from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.models import Alias, Contact, Conversation, KeptCall, Message, Route
-from helpdesk.inbox.providers.identity import addresses_of
-from helpdesk.inbox.providers.kept_calls import forget_raw_calls
+from helpdesk.inbox.privacy.erasing import erase_contact
 from helpdesk.inbox.replying import save_draft
 from helpdesk.triage.bands import Band
 from tests.channels.calls import NUMBER, USER_ID, payload, post, said, sign, wrap, write
@@ -26,8 +25,8 @@ def test_an_unsigned_or_forged_call_stores_nothing(connect, name):
     forged = dict.fromkeys(sign(channel.kind, b"", "http://testserver/"), "é")
     for headers in ({}, forged):
         assert post(channel, payload(name), headers).status_code == 403
-    assert not (Message.objects.exists())
-    assert not (KeptCall.objects.exists())
+    assert not Message.objects.exists()
+    assert not KeptCall.objects.exists()
 
 
 def test_a_guessed_address_finds_no_channel(connect, client):
@@ -134,12 +133,15 @@ def test_the_provider_can_opt_her_out(connect):
     assert Contact.objects.get().opted_out_at
 
 
-def test_nothing_of_hers_outlives_her_contact(meta):
-    write(meta, said(from_user_id=USER_ID, type="image", image={"id": "1"}), 7)
+def test_nothing_of_hers_outlives_erasure_but_her_opt_out(meta, admin):
+    write(meta, said(from_user_id=USER_ID, type="image", image={"id": "1"}), said("STOP"), 7)
     post(meta, b"not about her")
-    contact = Contact.objects.get()
-    forget_raw_calls(addresses_of(contact))
-    contact.delete()
+    hers = Conversation.objects.get()
+    erase_contact(
+        conversation_id=hers.pk, admin=admin, seen=hers.last_message_id, despite_waiting=True
+    )
     assert KeptCall.objects.get().text == "not about her"
-    assert not (Alias.objects.exists())
-    assert not (Route.objects.exists())
+    assert not Alias.objects.exists()
+    assert not Route.objects.exists()
+    write(meta, said())
+    assert Contact.objects.get().opted_out_at

@@ -176,8 +176,8 @@ def test_a_report_that_beats_the_answer_is_kept_and_none_moves_back(meta, answer
     assert send() == ["read"]
     report(meta, "out-1", "delivered"), report(meta, "out-1", "failed", 131050)
     assert send() == ["read"]
-    assert not (KeptReport.objects.exists())
-    assert not (Contact.objects.get().opted_out_at)
+    assert not KeptReport.objects.exists()
+    assert not Contact.objects.get().opted_out_at
 
 
 def test_a_late_failure_is_handled_like_a_refusal(meta, answer):

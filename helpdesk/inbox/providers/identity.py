@@ -18,11 +18,6 @@ class Sighting(NamedTuple):
     at: datetime
 
 
-def addresses_of(contact: Contact) -> list[str]:
-    others = contact.aliases.values_list("address", flat=True)
-    return [each for each in dict.fromkeys([contact.address, *others]) if each]
-
-
 def recognise(sightings: Sequence[Sighting], assessor: Assessor) -> list[Contact | None]:
     """Each sighting's contact, locked, and made if she is new. Call it in a transaction."""
     contacts: list[Contact | None] = []

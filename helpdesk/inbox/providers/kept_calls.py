@@ -1,6 +1,5 @@
 """Calls that could not be read: replaying them, and letting them go."""
 
-from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
@@ -29,18 +28,6 @@ def discard_call(*, kept: KeptCall, admin: User) -> None:
 
 def forget_old_calls() -> None:
     KeptCall.objects.filter(received_at__lt=timezone.now() - KEPT_FOR).delete()
-
-
-def forget_raw_calls(addresses: Iterable[str]) -> None:
-    """For erasure: delete each kept call that holds one of her numbers or ids.
-
-    An unread call belongs to no contact, so no cascade reaches it.
-    """
-    # The last nine digits are the same however a number is written.
-    marks = [each[1:][-9:] if each.startswith("+") else each for each in addresses if each]
-    calls = KeptCall.objects.only("body").iterator(chunk_size=20)
-    hers = [call.pk for call in calls if any(map(call.text.__contains__, marks))]
-    KeptCall.objects.filter(pk__in=hers).delete()
 
 
 @transaction.atomic

@@ -1,8 +1,8 @@
 """Joining two conversations, when a provider shows that they are one mother's."""
 
-from helpdesk.inbox.bulk import update_all
 from helpdesk.inbox.models import Contact, Conversation, Event, Route
 from helpdesk.inbox.rescoring import rerank
+from helpdesk.sql import update_all
 from helpdesk.triage.assessment import Assessor
 
 DETAILS = ("name", "language", "place", "due_on", "baby_born_on", "opted_out_at")

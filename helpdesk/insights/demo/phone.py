@@ -4,6 +4,7 @@ import random
 from datetime import datetime
 from typing import NamedTuple
 
+from helpdesk.inbox.cleaning import clean_sender
 from helpdesk.inbox.models import Message, Reply
 from helpdesk.inbox.outbox import GONE, record_status
 
@@ -28,8 +29,9 @@ def deliver_replies() -> None:
 
 
 def texts_on_phone(number: str) -> list[Text]:
-    sent = Message.objects.filter(conversation__contact__address=number)
-    received = Reply.objects.filter(conversation__contact__address=number, status__in=GONE)
+    address = clean_sender(number)
+    sent = Message.objects.filter(conversation__contact__address=address)
+    received = Reply.objects.filter(conversation__contact__address=address, status__in=GONE)
     texts = [Text(each.received_at, True, each.text) for each in sent.order_by("-id")[:MOST_SHOWN]]
     texts += (Text(r.created_at, False, r.text) for r in received.order_by("-id")[:MOST_SHOWN])
     return sorted(texts)[-MOST_SHOWN:]

@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from helpdesk.accounts.middleware import is_background
+from helpdesk.inbox.cleaning import clean_sender
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.insights.demo.phone import deliver_replies, make_up_number, texts_on_phone
 
@@ -34,4 +35,5 @@ def phone(request: HttpRequest) -> HttpResponse:
         return redirect("demo-phone")
     deliver_replies()
     page = "channels/phone_texts.html" if is_background(request) else "channels/phone.html"
-    return render(request, page, {"form": form, "number": number, "texts": texts_on_phone(number)})
+    context = {"form": form, "number": clean_sender(number), "texts": texts_on_phone(number)}
+    return render(request, page, context)
