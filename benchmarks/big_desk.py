@@ -30,6 +30,7 @@ from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Contact, Conversation, Decision, Message, Reply, Wait
 from helpdesk.inbox.retraining import retrainer
 from helpdesk.insights.demo.history import simulate_history
+from helpdesk.insights.reports.wait_days import pack_past_waits
 from helpdesk.triage.starter.loading import starter_messages
 from helpdesk.triage.teaching import Lesson, teach
 
@@ -114,6 +115,7 @@ def fill(*, stored: int, waiting: int, taught: int, texts: Sequence[str] = ()) -
     )
     while batch := list(islice(incoming, 1_000)):
         receive_messages(incoming=batch)
+    pack_past_waits()
     if connection.vendor == "postgresql":  # As autovacuum would have, over a year.
         connection.cursor().execute("VACUUM ANALYZE")
     print(f"{Message.objects.count():,} messages. Sign in as admin or nurse0: {PASSWORD}")

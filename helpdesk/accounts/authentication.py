@@ -5,8 +5,8 @@ from django.contrib.auth.models import AnonymousUser
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from helpdesk.accounts.models import ApiToken, User
-from helpdesk.accounts.tokens import find_live_token
+from helpdesk.accounts.models import User
+from helpdesk.accounts.tokens import find_token_holder
 
 
 class StaffBackend(ModelBackend):
@@ -17,8 +17,8 @@ class StaffBackend(ModelBackend):
 
 
 class ApiTokenAuthentication(TokenAuthentication):
-    def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
-        token = find_live_token(key)
-        if token is None:
+    def authenticate_credentials(self, key: str) -> tuple[User, None]:
+        user = find_token_holder(key)
+        if user is None:
             raise AuthenticationFailed("This token is wrong or has been revoked.")
-        return token.user, token
+        return user, None

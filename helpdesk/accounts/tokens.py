@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import ApiToken, User
+from helpdesk.sql import select_all
 
 
 @transaction.atomic
@@ -26,9 +27,9 @@ def revoke_token(*, token: ApiToken, actor: User | None) -> None:
         audit.record(actor=actor, action="revoke token", target=token, detail=detail)
 
 
-def find_live_token(secret: str) -> ApiToken | None:
-    live = ApiToken.objects.filter(revoked_at=None, user__is_active=True)
-    return live.select_related("user").filter(digest=_digest(secret)).first()
+def find_token_holder(secret: str) -> User | None:
+    live = "SELECT user_id FROM accounts_apitoken WHERE digest = %s AND revoked_at IS NULL"
+    return next(iter(select_all(User, f"is_active AND id = ({live})", [_digest(secret)])), None)
 
 
 def _digest(secret: str) -> str:

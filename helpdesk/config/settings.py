@@ -60,7 +60,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
-    "django_htmx",
     "django_otp",
     "django_otp.plugins.otp_totp",
     "drf_spectacular",
@@ -80,7 +79,6 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     "helpdesk.accounts.middleware.extend_active_session",
     "helpdesk.accounts.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -186,6 +184,9 @@ GIVEN_SECRET_KEY = env.read(
 )
 SECRET_KEY_FILE = DATA_DIR / "secret_key"
 SECRET_KEY = GIVEN_SECRET_KEY or env.load_secret_key(SECRET_KEY_FILE)
+METRICS_TOKEN = env.read(
+    "NURSEDESK_METRICS_TOKEN", env.token, "", expected="at least 32 random letters and digits"
+)
 ALLOWED_HOSTS = [
     *("localhost", "127.0.0.1", "[::1]", PUBLIC_HOST),
     *env.read("NURSEDESK_ALLOWED_HOSTS", str, "", expected="host names").replace(",", " ").split(),
@@ -195,6 +196,8 @@ BEHIND_TLS = PUBLIC_URL.startswith("https://")
 if BEHIND_TLS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    # A program that is redirected drops what it was posting, and has already sent its secret.
+    SECURE_REDIRECT_EXEMPT = ["^api/", "^hooks/"]
     SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 
+from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
-from helpdesk.inbox.bulk import update_all
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Decision, Message
 from helpdesk.inbox.nudges import nudge_learner
 from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
 from helpdesk.inbox.rescoring import rerank
+from helpdesk.sql import update_all
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.rules import Rules
@@ -20,6 +21,8 @@ Labels = Mapping[str, Label | None]
 """A label by scheme. None withdraws that scheme's decision."""
 
 DECIDED_FIELDS = ("urgency_id", "topic_id", "syndrome_id", "urgency_by_id", "covers_through")
+TOPIC_FLAGS = {"abuse": "may_be_unsafe", "baby-loss": "has_lost_baby"}
+"""The flag that a person raises by choosing each of these topics."""
 
 
 def relabel_message(
@@ -69,6 +72,10 @@ def record_labels(
             )
         )
     Decision.objects.bulk_create(decisions)
+    if decisions:
+        made = ", ".join(f"{decision.scheme} {decision.kind}" for decision in decisions)
+        detail = f"Message {message.pk}: {made}"
+        audit.record(actor=nurse, action="label message", target=conversation, detail=detail)
     _enact(conversation, message, decisions, assessor)
     return message
 
@@ -85,11 +92,13 @@ def undo_decision(*, decision_id: int, nurse: User) -> Message:
                 "changed_since", "That label has changed since, so it was not undone."
             )
         restored = standing[-1] if standing else Decision(scheme=undone.scheme)
-        while restored.label and restored.label.merged_into:
-            restored.label = restored.label.merged_into
+        if restored.label_id:
+            restored.label = assessor.rules.follow_merges(restored.label_id)
         message.decisions.create(
             scheme=undone.scheme, label=restored.label, kind=Decision.Kind.UNDONE, made_by=nurse
         )
+        detail = f"Message {message.pk}: {undone.scheme}"
+        audit.record(actor=nurse, action="undo label", target=conversation, detail=detail)
         _enact(conversation, message, [restored], assessor)
         return message
 
@@ -134,8 +143,8 @@ def _enact(
         rerank(conversation, assessor)
     if message.topic_id and any(decision.scheme == Scheme.TOPIC for decision in decisions):
         topic = assessor.rules.labels[message.topic_id].slug
-        conversation.may_be_unsafe |= topic == "abuse"
-        conversation.has_lost_baby |= topic == "baby-loss"
+        if topic in TOPIC_FLAGS:
+            setattr(conversation, TOPIC_FLAGS[topic], True)
     nudge_learner()
 
 

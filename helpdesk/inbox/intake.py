@@ -12,16 +12,20 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.bulk import insert_all, update_all
 from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text, time_written
-from helpdesk.inbox.locking import locked_conversations
+from helpdesk.inbox.locking import lock_by_address
 from helpdesk.inbox.models import Channel, Contact, Conversation, Message
-from helpdesk.inbox.opt_outs import apply_keyword
-from helpdesk.inbox.ranking import rank_with_new, score_message
+from helpdesk.inbox.opt_outs import apply_keyword, recall_opt_outs
+from helpdesk.inbox.ranking import RANKED_FIELDS, rank_with_new, score_message
+from helpdesk.sql import among, insert_all, make, select_all, update_all
 from helpdesk.triage.serving import current_assessor
 
 ATTEMPTS = 5
 CONTACT_FIELDS = ("name", "language", "place", "opted_out_at")
+ENQUEUED_FIELDS = (
+    *("status", "snoozed_until", "snooze_reason", "last_message_id", "last_activity_at"),
+    *("revision", "is_settled", *RANKED_FIELDS),
+)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -99,7 +103,8 @@ class Delivery:
 
     def _clean(self, item: Incoming) -> Arrival:
         address = self._address(item)
-        message = Message(
+        message = make(
+            Message,
             channel_id=self.channel_id,
             posted_by_id=self.poster_id,
             external_id=clean_text(item.external_id)[:255],
@@ -132,19 +137,26 @@ class Delivery:
         addresses = {arrival.address for arrival in self.arrivals if arrival.address}
         conversations = {
             str(conversation.contact.address): conversation
-            for conversation in locked_conversations().filter(contact__address__in=addresses)
+            for conversation in lock_by_address(addresses)
         }
         received = self._sort_out_repeats()
         new = [
             arrival for arrival, item in zip(self.arrivals, received, strict=True) if item.is_new
         ]
 
+        newcomers = {
+            address: make(Contact, address=address)
+            for address, _, _ in new
+            if address and address not in conversations
+        }
+        recall_opt_outs(newcomers)
+
         threads: dict[str | int, tuple[Conversation, list[Message]]] = {}
         changed_contacts = []
         for index, (address, name, message) in enumerate(new):
             if (key := address or index) not in threads:
                 known = conversations.get(address)
-                threads[key] = (known or Conversation(contact=Contact(address=address or None)), [])
+                threads[key] = (known or self._new_conversation(newcomers.get(address)), [])
             conversation, messages = threads[key]
             messages.append(message)
             if self._update_contact(conversation.contact, name, message) and conversation.pk:
@@ -163,10 +175,15 @@ class Delivery:
             self._enqueue(list(threads.values()))
         return received
 
+    def _new_conversation(self, contact: Contact | None) -> Conversation:
+        conversation = make(Conversation, last_activity_at=self.now)
+        conversation.contact = contact or make(Contact)
+        return conversation
+
     def _sort_out_repeats(self) -> list[Received]:
-        fingerprints = {arrival.message.fingerprint for arrival in self.arrivals} - {None}
-        stored = Message.objects.filter(fingerprint__in=fingerprints)
-        first = {message.fingerprint: message for message in stored} if fingerprints else {}
+        keys = [m.fingerprint.hex for _, _, m in self.arrivals if m.fingerprint]
+        stored = select_all(Message, f"fingerprint IN {among(keys)}", keys) if keys else []
+        first = {message.fingerprint: message for message in stored}
         received = []
         for _, _, message in self.arrivals:
             original = first.setdefault(message.fingerprint, message)
@@ -199,12 +216,12 @@ class Delivery:
             conversation.last_activity_at = self.now
             conversation.revision += 1
             conversation.is_settled = False
-        update_all([conversation for conversation, _ in threads])
+        update_all([conversation for conversation, _ in threads], ENQUEUED_FIELDS)
 
 
 def _start_conversations(conversations: list[Conversation]) -> None:
     # In address order, so that overlapping batches cannot deadlock on the unique index.
     insert_all(sorted((each.contact for each in conversations), key=lambda c: c.address or ""))
     for conversation in conversations:
-        conversation.contact = conversation.contact  # Picks up the contact's new id.
+        vars(conversation)["contact_id"] = conversation.contact.pk  # Keeps the cached contact.
     insert_all(conversations)

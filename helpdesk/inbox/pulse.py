@@ -2,26 +2,43 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from django.conf import settings
-from django.db.models import Count, Max, Q, Subquery
+from django.db import connection
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.models import Channel, Conversation, Desk, Message
-from helpdesk.inbox.queue import overdue_emergencies, waiting
+from helpdesk.inbox.models import Channel, Desk, Message
+from helpdesk.inbox.queue import count_by_band
+from helpdesk.sql import fetch, select_all
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 
 LONGEST_WORKER_SILENCE = timedelta(seconds=15)
 MOST_NAMED = 3
 
+MOST_COUNTED = 3_000
+"""Past this many in a band, the worker's last count is shown, so a poll's cost has a ceiling."""
+
+COUNT = "(SELECT count(*) FROM (SELECT 1 {rows} LIMIT {most}) AS counted)"
+WAITING = "FROM inbox_conversation WHERE status = 'waiting' AND band = {}"
+LATE = WAITING.format(Band.EMERGENCY) + " AND waiting_since < %s"
+LATEST = "SELECT id, band FROM inbox_message WHERE NOT is_history ORDER BY id DESC LIMIT 200"
+FIGURES = f"""
+    SELECT
+        (SELECT max(id) FROM ({LATEST}) AS latest WHERE band = {Band.EMERGENCY}),
+        (SELECT id {LATE} ORDER BY waiting_since LIMIT 1),
+        {COUNT.format(rows=LATE, most=MOST_COUNTED)},
+        {", ".join(COUNT.format(rows=WAITING.format(band), most=MOST_COUNTED) for band in Band)}
+"""
+
 
 @dataclass(frozen=True)
 class Pulse:
     last_message_at: datetime | None
     is_worker_down: bool
-    emergencies: int
+    counts: dict[Band, int]
     newest_emergency: int
     """A message id. A screen announces a new emergency when this, or their number, rises."""
     overdue_emergencies: int
@@ -29,32 +46,41 @@ class Pulse:
     escalated_ids: list[int]
     troubled_channels: list[Channel]
 
+    @property
+    def emergencies(self) -> int:
+        return self.counts[Band.EMERGENCY]
+
+    @property
+    def has_more_overdue(self) -> bool:
+        return self.overdue_emergencies == MOST_COUNTED
+
 
 def take_pulse(user: User, rules: Rules) -> Pulse:
-    newest = Message.objects.filter(is_history=False).order_by("-id").values("received_at")[:1]
-    worker_seen_at, last_message_at = Desk.objects.values_list(
-        "worker_seen_at", Subquery(newest)
-    ).get()
-    emergencies = (
-        waiting()
-        .filter(band=Band.EMERGENCY)
-        .aggregate(count=Count("*"), newest=Max("last_message_id", default=0))
-    )
-    late = overdue_emergencies(rules)
-    late_count = late.count() if emergencies["count"] else 0
-    escalated = Conversation.objects.filter(escalated_to=user).values_list("id", flat=True)
-    troubled = Channel.objects.filter(Q(is_silent=True) | ~Q(fault=""), is_active=True)
-    silence = timezone.now() - worker_seen_at if worker_seen_at else timedelta.max
+    now, desk = timezone.now(), Desk.load("worker_seen_at", "band_counts")
+    due = connection.ops.adapt_datetimefield_value(now - rules.targets[Band.EMERGENCY])
+    [(newest_emergency, longest_overdue_id, late, *counts)] = fetch(FIGURES, [due, due])
+    newest = select_all(Message, "NOT is_history ORDER BY id DESC LIMIT 1", names=("received_at",))
+    escalated = fetch("SELECT id FROM inbox_conversation WHERE escalated_to_id = %s", [user.pk])
+    silence = now - desk.worker_seen_at if desk.worker_seen_at else timedelta.max
     return Pulse(
-        last_message_at=last_message_at,
+        last_message_at=newest[0].received_at if newest else None,
         is_worker_down=silence > LONGEST_WORKER_SILENCE,
-        emergencies=emergencies["count"],
-        newest_emergency=emergencies["newest"],
-        overdue_emergencies=late_count,
-        longest_overdue_id=late.values_list("id", flat=True).first() if late_count else None,
-        escalated_ids=list(escalated[:MOST_NAMED]),
-        troubled_channels=list(troubled[:MOST_NAMED]),
+        counts={
+            band: max(count, swept) if count == MOST_COUNTED else count
+            for band, count, swept in zip_longest(Band, counts, desk.band_counts, fillvalue=0)
+        },
+        newest_emergency=newest_emergency or 0,
+        overdue_emergencies=late,
+        longest_overdue_id=longest_overdue_id,
+        escalated_ids=[pk for (pk,) in escalated[:MOST_NAMED]],
+        troubled_channels=select_all(
+            Channel, f"is_active AND (is_silent OR fault <> '') ORDER BY id LIMIT {MOST_NAMED}"
+        ),
     )
+
+
+def record_sweep() -> None:
+    Desk.change(worker_seen_at=timezone.now(), band_counts=list(count_by_band().values()))
 
 
 def on_call_addresses() -> list[str]:

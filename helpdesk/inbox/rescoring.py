@@ -7,15 +7,16 @@ from operator import attrgetter
 from django.db import transaction
 from django.db.models import QuerySet
 
-from helpdesk.inbox.bulk import update_all
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.ranking import RANKED_FIELDS, SCORED_FIELDS, Thread, rank_afresh
+from helpdesk.sql import among, fetch, for_update, select_all, select_by_id, update_all
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
 
 CHUNK = 2_000
 Status = Conversation.Status
 SAVED_FIELDS = (*RANKED_FIELDS, "is_settled", "status", "snoozed_until")
+WRITTEN_FIELDS = (*SAVED_FIELDS, "revision")
 READ_OF_MESSAGES = (
     *("conversation_id", "kind", "text", "written_at", "reopened_at"),
     *("urgency_id", "topic_id", "covers_through", *SCORED_FIELDS),
@@ -47,8 +48,8 @@ def rescore_unsettled(assessor: Assessor) -> None:
 def _rescore(conversations: QuerySet[Conversation], assessor: Assessor) -> None:
     ids = sorted(conversations.values_list("id", flat=True))
     for start in range(0, len(ids), CHUNK):
-        chunk = Conversation.objects.filter(pk__in=ids[start : start + CHUNK])
-        _rescore_chunk(list(chunk.only("revision", *SAVED_FIELDS)), assessor)
+        chunk = select_by_id(Conversation, ids[start : start + CHUNK], WRITTEN_FIELDS)
+        _rescore_chunk(list(chunk.values()), assessor)
 
 
 def _rescore_chunk(conversations: Sequence[Conversation], assessor: Assessor) -> None:
@@ -68,25 +69,23 @@ def _rescore_chunk(conversations: Sequence[Conversation], assessor: Assessor) ->
         return
 
     with transaction.atomic():
-        locked = Conversation.objects.select_for_update().filter(pk__in=moved).order_by("id")
+        locked = f"WHERE id IN {among(moved)} ORDER BY id{for_update()}"
         untouched, touched = [], []
-        for pk, revision in locked.values_list("id", "revision"):
+        for pk, revision in fetch(f"SELECT id, revision FROM inbox_conversation {locked}", moved):
             if revision == moved[pk][0].revision:
                 moved[pk][0].revision += 1
                 untouched.append(moved[pk])
             else:
                 touched.append(pk)
-        update_all([conversation for conversation, _ in untouched], (*SAVED_FIELDS, "revision"))
+        update_all([conversation for conversation, _ in untouched], WRITTEN_FIELDS)
         update_all([message for _, changed in untouched for message in changed], SCORED_FIELDS)
         Conversation.objects.filter(pk__in=touched).update(is_settled=False)
 
 
 def _threads(conversations: Sequence[Conversation]) -> list[Thread]:
-    waiting = defaultdict(list)
-    messages = Message.objects.filter(
-        is_waiting=True, conversation__in=[conversation.pk for conversation in conversations]
-    )
-    for message in sorted(messages.only(*READ_OF_MESSAGES), key=attrgetter("id")):
+    waiting, ids = defaultdict(list), [conversation.pk for conversation in conversations]
+    where = f"is_waiting AND conversation_id IN {among(ids)}"
+    for message in sorted(select_all(Message, where, ids, READ_OF_MESSAGES), key=attrgetter("id")):
         waiting[message.conversation_id].append(message)
     return [(conversation, waiting[conversation.pk]) for conversation in conversations]
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from helpdesk.inbox.rescoring import rescore_queue, rescore_unsettled
 from helpdesk.triage.learning import BATCH, OvertakenError, learn_pending
 from helpdesk.triage.models import TriageState
-from helpdesk.triage.serving import current_assessor
+from helpdesk.triage.serving import current_assessor, current_edition
 from helpdesk.triage.upkeep import rebuild, refit_blends, take_snapshots
 
 
@@ -35,7 +35,7 @@ class Retrainer:
             return False
 
     def _rescore(self) -> None:
-        edition = TriageState.objects.values_list("rules_stamp", "lineage", "version").get()
+        edition = current_edition()
         assessor = current_assessor()
         if edition != self.rescored_for:
             rescore_queue(assessor)

@@ -1,18 +1,17 @@
 """Tasks take no arguments: the work is in the database, so any of them can be run at any time."""
 
 from celery import shared_task
-from django.utils import timezone
 
 from helpdesk.inbox.files.importing import run_pending_imports
 from helpdesk.inbox.files.uploads import discard_leftovers
 from helpdesk.inbox.follow_up import wake_those_due
 from helpdesk.inbox.label_merging import finish_merges
-from helpdesk.inbox.models import Desk
 from helpdesk.inbox.off_duty import email_overdue_emergencies, send_out_of_hours_notices
 from helpdesk.inbox.outbox import return_long_unsent
 from helpdesk.inbox.privacy.retention import erase_expired
 from helpdesk.inbox.privacy.wiping import finish_erasures
 from helpdesk.inbox.providers import health, kept_calls, media, sending, statuses
+from helpdesk.inbox.pulse import record_sweep
 from helpdesk.inbox.retraining import retrainer
 from helpdesk.inbox.withdrawing import finish_withdrawals
 
@@ -38,7 +37,7 @@ def learn() -> None:
 @shared_task
 def sweep() -> None:
     """Show that beat, the broker and the worker are alive, and do whatever has come due."""
-    Desk.change(worker_seen_at=timezone.now())
+    record_sweep()
     wake_those_due()
     return_long_unsent()
     retrainer.catch_up()

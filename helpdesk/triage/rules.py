@@ -48,6 +48,11 @@ class Rules:
                 return label
         raise UnknownLabelError(scheme, slug, choices)
 
+    def follow_merges(self, label_id: int) -> Label:
+        """The label that stands for this one today."""
+        label = self.labels[label_id]
+        return self.follow_merges(label.merged_into_id) if label.merged_into_id else label
+
     def band_name(self, band: int) -> str:
         return str(Band.REVIEW.label) if band == Band.REVIEW else self.urgencies[Band(band)].name
 
@@ -96,7 +101,7 @@ class Rules:
 
     def named_signs(self, ids: Sequence[int]) -> list[DangerSign]:
         """The signs with these ids, the gravest first."""
-        return [sign for sign in self.signs.values() if sign.pk in ids] if ids else []
+        return [sign for pk, sign in self.signs.items() if pk in ids] if ids else []
 
     def _match_signs(self, text: str) -> tuple[SignMatch, ...]:
         return tuple(self.matcher.find(text))
@@ -105,6 +110,7 @@ class Rules:
 def announce_rule_change() -> None:
     """Call inside the transaction that changes a label, a sign or the policy.
 
-    Every process then reloads its rules, and the worker rescores the queue.
+    Every process then reloads its rules, and the worker rescores the queue. An erasure calls it
+    too, since the texts that a process remembers go with its old rules.
     """
     TriageState.change(rules_stamp=uuid.uuid4())

@@ -27,9 +27,7 @@ class LocalCopy:
         return stamped[1]
 
     def assessor(self) -> Assessor:
-        stamp, lineage, version = TriageState.objects.values_list(
-            "rules_stamp", "lineage", "version"
-        ).get()
+        stamp, lineage, version = current_edition()
         is_whole = True
         with self.lock:
             if lineage != self.lineage:
@@ -70,6 +68,12 @@ class LocalCopy:
 local_copy = LocalCopy()
 
 
+def current_edition() -> tuple[UUID, UUID, int]:
+    """Changes whenever the rules or the models do."""
+    state = TriageState.load("rules_stamp", "lineage", "version")
+    return state.rules_stamp, state.lineage, state.version
+
+
 def current_assessor() -> Assessor:
     """The newest rules and models. One small query when nothing has changed."""
     return local_copy.assessor()
@@ -77,7 +81,7 @@ def current_assessor() -> Assessor:
 
 def current_rules() -> Rules:
     """The newest rules, without loading the models."""
-    return local_copy.rules(TriageState.objects.values_list("rules_stamp", flat=True).get())
+    return local_copy.rules(TriageState.load("rules_stamp").rules_stamp)
 
 
 def request_rebuild() -> None:

@@ -9,7 +9,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from helpdesk.accounts import two_factor
 from helpdesk.accounts.models import ApiToken, AuditEntry, User
-from helpdesk.accounts.tokens import find_live_token, issue_token
+from helpdesk.accounts.tokens import find_token_holder, issue_token
 from tests.accounts.test_sign_in import guess_five_times, is_signed_in, sign_in
 from tests.support.users import PASSWORD
 
@@ -84,20 +84,20 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(as_admin, gateway):
     page = as_admin.post(f"{TOKENS}add/", {"name": "SMS", "user": gateway.pk})
 
     secret = re.search(r"nd_\w+", page.text)[0]
-    token = find_live_token(secret)
+    token = ApiToken.objects.get(user=find_token_holder(secret))
     assert token.user == gateway
     assert secret not in str([*ApiToken.objects.values(), *AuditEntry.objects.values()])
     assert secret not in as_admin.get(TOKENS).text
 
     as_admin.post(TOKENS, {"action": "revoke", "_selected_action": token.pk})
-    assert find_live_token(secret) is None
+    assert find_token_holder(secret) is None
 
 
 def test_a_token_costs_one_query(gateway, django_assert_num_queries):
     secret = issue_token(user=gateway, name="SMS")
 
     with django_assert_num_queries(1):
-        assert find_live_token(secret).user.role == "gateway"
+        assert find_token_holder(secret).role == "gateway"
 
 
 def test_only_admins_reach_the_records(as_admin, client, nurse):
@@ -113,7 +113,7 @@ def test_only_admins_reach_the_records(as_admin, client, nurse):
 def test_adduser_with_token_asks_nothing_and_prints_only_the_token(db):
     secret = run("adduser", "lead", "--role", "admin", "--token")
 
-    assert find_live_token(secret).user.is_admin
+    assert find_token_holder(secret).is_admin
 
 
 def test_adduser_reads_a_piped_password(db, monkeypatch):

@@ -32,9 +32,7 @@ class LabelNames:
 
     def find(self, scheme: str, name: str) -> Label | None:
         label = self._exact.get((scheme, name)) or self._labels.get((scheme, _fold(name)))
-        while label and label.merged_into_id:
-            label = self.rules.labels[label.merged_into_id]
-        return label
+        return label and self.rules.follow_merges(label.pk)
 
     def list_unknown(self, entries: Sequence[Entry]) -> list[UnknownLabel]:
         first_rows = {entry.labels: entry.row for entry in reversed(entries)}

@@ -7,20 +7,19 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import F
 
-from helpdesk.inbox.bulk import update_all
-from helpdesk.inbox.decisions import DECIDED_FIELDS, apply_decision
+from helpdesk.inbox.decisions import DECIDED_FIELDS, TOPIC_FLAGS, apply_decision
 from helpdesk.inbox.files.entries import Entry
 from helpdesk.inbox.files.label_names import LabelNames
 from helpdesk.inbox.intake import Delivery, Incoming
 from helpdesk.inbox.locking import locked_conversations
 from helpdesk.inbox.models import Conversation, Decision, Message
 from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
+from helpdesk.sql import update_all
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.teaching import teach
 
 BATCH_ROWS = 1_000
 BATCH_CHARACTERS = 500_000
-TOPIC_FLAGS = {"abuse": "may_be_unsafe", "baby-loss": "has_lost_baby"}
 
 
 class Stored(NamedTuple):

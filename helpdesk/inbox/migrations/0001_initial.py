@@ -143,6 +143,14 @@ class Migration(migrations.Migration):
                         null=True,
                     ),
                 ),
+                (
+                    "band_counts",
+                    models.JSONField(
+                        default=list,
+                        editable=False,
+                        help_text="How many were waiting at the worker's last sweep.",
+                    ),
+                ),
                 ("worker_seen_at", models.DateTimeField(editable=False, null=True)),
             ],
             options={
@@ -1480,6 +1488,12 @@ class Migration(migrations.Migration):
             model_name="reply",
             index=models.Index(
                 condition=models.Q(("status", "sending")), fields=["id"], name="reply_sending"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="reply",
+            index=models.Index(
+                condition=models.Q(("status", "failed")), fields=["id"], name="reply_failed"
             ),
         ),
         migrations.AddIndex(

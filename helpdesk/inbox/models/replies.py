@@ -53,6 +53,7 @@ class Reply(models.Model):
         indexes = (
             models.Index(fields=("id",), condition=Q(status="queued"), name="reply_queued"),
             models.Index(fields=("id",), condition=Q(status="sending"), name="reply_sending"),
+            models.Index(fields=("id",), condition=Q(status="failed"), name="reply_failed"),
             models.Index(
                 fields=("reference",), condition=Q(status="unknown"), name="reply_unknown"
             ),

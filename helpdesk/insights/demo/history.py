@@ -8,10 +8,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.bulk import insert_all, update_all
 from helpdesk.inbox.decisions import apply_decision
 from helpdesk.inbox.intake import Delivery, Incoming
 from helpdesk.inbox.models import Conversation, Decision, Message, Reply, SavedAnswer, Wait
+from helpdesk.sql import insert_all, update_all
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules

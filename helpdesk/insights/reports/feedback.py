@@ -8,7 +8,6 @@ from django.db.models import Count, QuerySet
 
 from helpdesk.inbox.models import Message
 from helpdesk.insights.reports.days import whole_days
-from helpdesk.insights.reports.topics import find_survivor
 from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.rules import Rules
 
@@ -29,7 +28,7 @@ class Feedback(NamedTuple):
 def count_feedback(since: date, until: date, rules: Rules) -> list[Feedback]:
     """Complaints, then compliments. One that was merged away gives the topic that took it over."""
     topics = [label for label in rules.labels.values() if label.scheme == Scheme.TOPIC]
-    survivors = {label.pk: find_survivor(label.pk, rules) for label in topics}
+    survivors = {label.pk: rules.follow_merges(label.pk) for label in topics}
     wanted = [survivors[label.pk] for slug in SLUGS for label in topics if label.slug == slug]
     messages = Message.objects.filter(**whole_days(since, until).on("written_at"))
     found = []

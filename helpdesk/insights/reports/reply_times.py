@@ -9,7 +9,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from helpdesk.accounts.models import User
 from helpdesk.insights.reports.days import Periods
-from helpdesk.insights.reports.topics import find_survivor
 from helpdesk.insights.reports.wait_days import ROW, State, read_waits
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
@@ -66,7 +65,7 @@ class ReplyTimes:
         """By label id, a merged topic counting under the one that took it over."""
         survivors = np.zeros(max(self.rules.labels) + 1, np.uint32)
         for label_id in self.rules.labels:
-            survivors[label_id] = find_survivor(label_id, self.rules).pk
+            survivors[label_id] = self.rules.follow_merges(label_id).pk
         found = self._by(survivors[self._column("topic")])
         return {label_id or None: figures for label_id, figures in found.items()}
 

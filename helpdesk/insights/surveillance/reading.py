@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from django.db.models import Subquery
 
-from helpdesk.insights.reports.topics import find_survivor
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.models import Label, ModelVersion, Scheme, TriageState
 from helpdesk.triage.rules import Rules
@@ -49,7 +48,7 @@ def watched_syndromes(rules: Rules) -> list[Label]:
 def merged_syndromes(rules: Rules) -> dict[int, int]:
     """Each merged syndrome's id, and the id of the one that it now counts under."""
     return {
-        pk: find_survivor(pk, rules).pk
+        pk: rules.follow_merges(pk).pk
         for pk, label in rules.labels.items()
         if label.scheme == Scheme.SYNDROME and label.merged_into_id
     }

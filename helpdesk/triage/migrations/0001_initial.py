@@ -81,7 +81,13 @@ class Migration(migrations.Migration):
                         null=True,
                     ),
                 ),
-                ("purge_requested", models.BooleanField(default=False)),
+                (
+                    "purge_due_at",
+                    models.DateTimeField(
+                        help_text="After an erasure: when to replace the versions that hold its traces.",
+                        null=True,
+                    ),
+                ),
             ],
             options={
                 "abstract": False,

@@ -1,9 +1,11 @@
 import uuid
 from typing import Any, Self
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from helpdesk.sql import select_all
 from helpdesk.triage.models.labels import Scheme
 
 
@@ -19,8 +21,10 @@ class SingleRow(models.Model):
         return str(self._meta.verbose_name)
 
     @classmethod
-    def load(cls) -> Self:
-        return cls._default_manager.get()
+    def load(cls, *names: str) -> Self:
+        for row in select_all(cls, "id = 1", names=names):
+            return row
+        raise ObjectDoesNotExist(f"This desk has no {cls._meta.verbose_name} yet.")
 
     @classmethod
     def change(cls, **values: Any) -> None:
@@ -58,7 +62,9 @@ class TriageState(SingleRow):
     rebuild_percent = models.PositiveSmallIntegerField(
         null=True, help_text="Set from the request for a rebuild until it is published."
     )
-    purge_requested = models.BooleanField(default=False)
+    purge_due_at = models.DateTimeField(
+        null=True, help_text="After an erasure: when to replace the versions that hold its traces."
+    )
 
 
 class ModelVersion(models.Model):

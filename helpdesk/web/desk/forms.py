@@ -24,6 +24,12 @@ class IdField(forms.IntegerField):
         super().__init__(min_value=0, max_value=2**63 - 1, required=required)
 
 
+class PlainSelect(forms.Select):
+    """Django's own renders two templates for each option, which was a third of the pane's time."""
+
+    template_name = "desk/select.html"
+
+
 class OpenQuery(forms.Form):
     open = IdField()
 
@@ -157,6 +163,7 @@ class HandOverForm(ActionForm):
     colleague = forms.ModelChoiceField(
         User.objects.on_staff(),
         empty_label="Choose",
+        widget=PlainSelect,
         error_messages={"required": "Choose a colleague."},
     )
     reason = forms.CharField(required=False, max_length=200)
@@ -178,7 +185,9 @@ class DetailsForm(ActionForm):
         super().__init__(data, initial={name: getattr(contact, name) for name in self.base_fields})
         languages = {"": "Not known", **dict(LANGUAGE_CHOICES)}
         languages.setdefault(contact.language, contact.language)
-        self.fields["language"] = forms.ChoiceField(required=False, choices=languages.items())
+        self.fields["language"] = forms.ChoiceField(
+            required=False, choices=languages.items(), widget=PlainSelect
+        )
 
     def clean_baby_born_on(self) -> object:
         born_on = self.cleaned_data["baby_born_on"]

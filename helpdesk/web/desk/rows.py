@@ -1,14 +1,21 @@
 """Conversations as rows of a list."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Model, QuerySet
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from helpdesk.accounts.models import User
+from helpdesk.accounts.viewing import record_view
+from helpdesk.inbox.locking import with_contacts
 from helpdesk.inbox.models import Conversation, Message
-from helpdesk.inbox.queue import count_by_band, is_overdue
+from helpdesk.inbox.pulse import take_pulse
+from helpdesk.inbox.queue import is_overdue
+from helpdesk.sql import select_by_id
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 from helpdesk.web.desk.filters import FilterForm
@@ -31,7 +38,17 @@ class Row(NamedTuple):
     is_overdue: bool
     signs: str
     details: str
-    states: list[str]
+    states: tuple[str, ...]
+
+    @property
+    def html(self) -> SafeString:
+        return _render_row(self)
+
+
+@lru_cache(maxsize=1_000)
+def _render_row(row: Row) -> SafeString:
+    """Every nurse polls the same rows, and few of them change from one poll to the next."""
+    return render_to_string("desk/row.html", row._asdict())
 
 
 class BandCount(NamedTuple):
@@ -42,16 +59,20 @@ class BandCount(NamedTuple):
 
 
 def present_list(filters: FilterForm, nurse: User, rules: Rules) -> dict[str, object]:
+    pulse = take_pulse(nurse, rules)
     page, query = filters.chosen.get("page", 1), filters.query()
     start = (page - 1) * PAGE
     matching = filters.to_filter().apply(rules, nurse)
     rows = present_rows(matching[start : start + PAGE + 1], nurse, rules, query)
+    action = "search conversations" if "q" in filters.chosen else "list queue"
+    record_view(actor=nurse, action=action)
     counts = []
-    for band, number in count_by_band().items():
+    for band, number in pulse.counts.items():
         toggled = "" if filters.chosen.get("band") == band.slug else band.slug
         link = filters.query(band=toggled, page="")
         counts.append(BandCount(band.slug, rules.band_name(band), number, link))
     return {
+        "pulse": pulse,
         "filters": filters,
         "query": query,
         "counts": counts,
@@ -65,13 +86,15 @@ def present_list(filters: FilterForm, nurse: User, rules: Rules) -> dict[str, ob
 def present_rows(
     conversations: QuerySet[Conversation], nurse: User, rules: Rules, query: str = ""
 ) -> list[Row]:
-    found = list(conversations.select_related("contact").prefetch_related("owner", "escalated_to"))
+    ids = list(conversations.values_list("id", flat=True))
+    by_id = select_by_id(Conversation, ids)
+    found = with_contacts([by_id[pk] for pk in ids if pk in by_id])
     shown_ids = [each.lead_message_id for each in found if each.lead_message_id]
     if closed := [each for each in found if not each.lead_message_id]:
         theirs = Message.objects.filter(conversation__in=closed).values("conversation")
         shown_ids += theirs.annotate(last=Max("id")).values_list("last", flat=True)
-    messages = Message.objects.filter(pk__in=shown_ids).prefetch_related("urgency_by")
-    shown = {message.conversation_id: message for message in messages}
+    shown = {each.conversation_id: each for each in select_by_id(Message, shown_ids).values()}
+    _attach_people([(found, "owner"), (found, "escalated_to"), (shown.values(), "urgency_by")])
     # Reversed once, as doing so for every row would be a tenth of the page's time.
     url = Conversation(pk=0).get_absolute_url().replace("0", "{}")
     return [
@@ -79,6 +102,19 @@ def present_rows(
         for each in found
         if each.pk in shown
     ]
+
+
+def _attach_people(links: list[tuple[Iterable[Model], str]]) -> None:
+    """One query for everyone whom the rows name."""
+    named = [
+        (record, field, pk)
+        for records, field in links
+        for record in records
+        if (pk := getattr(record, f"{field}_id"))
+    ]
+    people = select_by_id(User, {pk for _, _, pk in named})
+    for record, field, pk in named:
+        setattr(record, field, people[pk])
 
 
 def certainty(message: Message, band: int) -> str:
@@ -118,7 +154,7 @@ def _present(row: Conversation, message: Message, nurse: User, rules: Rules, url
         is_overdue=is_late,
         signs=", ".join(sign.name for sign in rules.named_signs(signs)),
         details=" · ".join(details),
-        states=_states(row, message, nurse),
+        states=tuple(_states(row, message, nurse)),
     )
 
 
@@ -128,7 +164,7 @@ def _states(row: Conversation, message: Message, nurse: User) -> list[str]:
         states.append(message.get_kind_display())
     elif not message.text.strip():
         states.append("Empty message")
-    if row.escalated_to:
+    if row.escalated_to_id:
         states.append(f"Escalated to {'you' if row.escalated_to == nurse else row.escalated_to}")
     elif holder := row.holder:
         states.append(f"With {'you' if holder == nurse else holder}")

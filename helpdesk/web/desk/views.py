@@ -12,6 +12,7 @@ from helpdesk.accounts.viewing import record_view
 from helpdesk.inbox.models import Conversation
 from helpdesk.inbox.pulse import take_pulse
 from helpdesk.inbox.queue import free
+from helpdesk.sql import select_by_id
 from helpdesk.triage.serving import current_rules
 from helpdesk.web.desk import forms
 from helpdesk.web.desk.filters import FilterForm
@@ -26,13 +27,7 @@ def queue(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def conversation(request: HttpRequest, pk: int) -> HttpResponse:
-    context = pane_context(request, pk)
-    record_view(
-        actor=signed_in_user(request),
-        action="view conversation",
-        target=context["pane"].conversation,
-    )
-    return render_desk(request, context)
+    return render_desk(request, pane_context(request, pk))
 
 
 @require_GET
@@ -42,6 +37,7 @@ def done(request: HttpRequest, pk: int) -> HttpResponse:
     finished = open_pane(request, pk).conversation
     wait = finished.waits.order_by("id").last()
     following = present_rows(free()[:1], nurse, rules)
+    record_view(actor=nurse, action="list queue")
     return render_desk(request, {"finished": finished, "wait": wait, "following": following})
 
 
@@ -55,19 +51,19 @@ def answers(request: HttpRequest, pk: int) -> HttpResponse:
 def live(request: HttpRequest) -> JsonResponse:
     """What every open page polls: the header's state and, for the queue, its rows."""
     nurse, rules = signed_in_user(request), current_rules()
-    pulse = take_pulse(nurse, rules)
     parts = {"feed": "parts/feed.html", "alarms": "parts/alarms.html"}
-    context: dict[str, object] = {"pulse": pulse}
     if "list" in request.GET:
         parts |= {name: f"desk/{name}.html" for name in ("counts", "rows", "pages")}
-        context |= present_list(FilterForm(request.GET, rules), nurse, rules)
+        context = present_list(FilterForm(request.GET, rules), nurse, rules)
+    else:
+        context = {"pulse": take_pulse(nurse, rules)}
     state: dict[str, object] = {
         name: render_to_string(template, context) for name, template in parts.items()
     }
     opened = forms.OpenQuery(request.GET)
     if opened.is_valid():
-        revision = Conversation.objects.filter(pk=opened.cleaned_data["open"])
-        state["revision"] = revision.values_list("revision", flat=True).first()
+        for each in select_by_id(Conversation, [opened.cleaned_data["open"]]).values():
+            state["revision"] = each.revision
     return JsonResponse(state)
 
 
@@ -80,6 +76,7 @@ def open_pane(request: HttpRequest, pk: int) -> Pane:
 
 def pane_context(request: HttpRequest, pk: int) -> dict[str, Any]:
     pane = open_pane(request, pk)
+    record_view(actor=pane.nurse, action="view conversation", target=pane.conversation)
     return {
         "pane": pane,
         "note_form": forms.NoteForm(),

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_safe
 from helpdesk.accounts.access import admin_required, signed_in_user
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.insights.models import Alert, Watch
-from helpdesk.insights.reports.topics import find_survivor
 from helpdesk.insights.surveillance.alerts import acknowledge_alert
 from helpdesk.insights.surveillance.counts import Counts
 from helpdesk.insights.surveillance.detectors import DETECTORS

@@ -1,0 +1,1 @@
+"""Times the running product over HTTP, beside django-helpdesk."""

@@ -1,0 +1,170 @@
+"""Fills and starts each product.
+
+The peer runs under gunicorn with two workers. So does Nursedesk on PostgreSQL, and on SQLite it
+runs as `serve`. Its Celery workers are running throughout.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+import venv
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import psycopg
+
+from benchmarks.web.client import Client
+from tests.support.services import find_free_port
+
+PEER_SITE = Path(__file__).parent / "peer_site"
+NURSEDESK = [sys.executable, "-m", "helpdesk.config"]
+SIGN_EVERYONE_IN = """
+from django.test import Client
+from helpdesk.accounts.models import User
+from helpdesk.accounts.tokens import issue_token
+for user in User.objects.order_by("id"):
+    client = Client()
+    client.force_login(user)
+    print(issue_token(user=user, name="Benchmark"), client.cookies["sessionid"].value)
+"""
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """Where the data lives: a folder and, if given, a PostgreSQL server and a Redis."""
+
+    folder: Path
+    postgres: str | None
+    redis: str | None
+    texts: Path | None
+
+    @contextmanager
+    def nursedesk(self, stored: int, waiting: int) -> Iterator["Desk"]:
+        """Runs on a copy of a filled desk, which is kept for the next run."""
+        name = f"{'postgres' if self.postgres else 'sqlite'}_{stored}_{waiting}"
+        filled, copy = self.folder / name, self.folder / f"{name}_copy"
+        if not (filled / "ready").exists():
+            shutil.rmtree(filled, ignore_errors=True)
+            sizes = [f"--stored={stored}", f"--waiting={waiting}"]
+            texts = [f"--texts={self.texts}"] if self.texts else []
+            command = [sys.executable, "-m", "benchmarks.big_desk", *sizes, *texts]
+            subprocess.run(command, env=self._environment(filled, name), check=True, stdout=2)
+            (filled / "ready").touch()
+        shutil.copytree(filled, copy)
+        environment = self._environment(copy, copy.name, template=name)
+        try:
+            with ExitStack() as running:
+                yield Desk(environment, running, self.folder / f"{name}.log")
+        finally:
+            shutil.rmtree(copy)
+
+    @contextmanager
+    def peer(self, texts: Sequence[str]) -> Iterator[Client]:
+        """It has a package named `helpdesk` too, so it needs an environment of its own."""
+        python = self.folder / "peer-venv/bin/python"
+        if not python.exists():
+            venv.create(python.parent.parent, with_pip=True)
+            install = ["-m", "pip", "install", "-qr", PEER_SITE / "requirements.txt"]
+            subprocess.run([python, *install], check=True)
+        file = self.folder / f"peer-{uuid.uuid4().hex}.sqlite3"
+        environment = {
+            "DJANGO_SETTINGS_MODULE": "peer_settings",
+            "DATABASE_URL": self._new_database("peer") if self.postgres else f"sqlite:///{file}",
+        }
+        filled = subprocess.check_output(
+            [python, "fill.py"], input=json.dumps(texts), text=True, cwd=PEER_SITE, env=environment
+        )
+        client = Client(find_free_port(), *filled.split())
+        command = gunicorn(python, client, "django.core.wsgi:get_wsgi_application()")
+        with running_process(command, environment, self.folder / "peer.log", PEER_SITE):
+            wait_for(client, "/tickets/")
+            yield client
+        file.unlink(missing_ok=True)
+
+    def _environment(self, folder: Path, database: str, template: str = "template1") -> dict:
+        environment = {**os.environ, "NURSEDESK_DATA_DIR": str(folder)}
+        environment.pop("DATABASE_URL", None)
+        environment.pop("REDIS_URL", None)
+        if self.postgres:
+            environment |= {
+                "DATABASE_URL": self._new_database(database, template),
+                "REDIS_URL": self.redis,
+                "NURSEDESK_SECRET_KEY": "only-for-benchmarks-" * 3,
+            }
+        return environment
+
+    def _new_database(self, name: str, template: str = "template1") -> str:
+        with psycopg.connect(f"{self.postgres}/postgres", autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE IF EXISTS benchmark_{name}")
+            source = template if template == "template1" else f"benchmark_{template}"
+            connection.execute(f"CREATE DATABASE benchmark_{name} TEMPLATE {source}")
+        return f"{self.postgres}/benchmark_{name}"
+
+
+class Desk:
+    def __init__(self, environment: dict, running: ExitStack, log: Path) -> None:
+        self.environment, self.running, self.log = environment, running, log
+        port = find_free_port()
+        signed_in = self.run("shell", "--no-imports", "-c", SIGN_EVERYONE_IN).splitlines()
+        self.admin, *self.nurses = [Client(port, *line.split()) for line in signed_in]
+        if "DATABASE_URL" in environment:
+            self._start(gunicorn(sys.executable, self.admin, "-cpython:helpdesk.config.gunicorn"))
+            self._start([*NURSEDESK, "worker", "learning", "--beat"])
+            self._start([*NURSEDESK, "worker", "outside"])
+        else:
+            self._start([*NURSEDESK, "serve", f"--port={port}"])
+        wait_for(self.admin, "/")
+        wait_until_quiet()
+
+    def run(self, *command: object) -> str:
+        arguments = [*NURSEDESK, *map(str, command)]
+        with self.log.open("a") as log:
+            return subprocess.check_output(arguments, env=self.environment, text=True, stderr=log)
+
+    def _start(self, command: list) -> None:
+        self.running.enter_context(running_process(command, self.environment, self.log))
+
+
+def gunicorn(python: object, client: Client, application: str) -> list:
+    options = ["--workers=2", "--timeout=120", f"--bind=127.0.0.1:{client.port}"]
+    return [python, "-m", "gunicorn", *options, "--no-control-socket", application]
+
+
+@contextmanager
+def running_process(
+    command: list, environment: dict, log: Path, folder: Path | None = None
+) -> Iterator[None]:
+    with log.open("a") as output:
+        process = subprocess.Popen(
+            command, env=environment, cwd=folder, stdout=output, stderr=output
+        )
+    try:
+        yield
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def wait_for(client: Client, path: str) -> None:
+    for _ in range(600):
+        try:
+            client.page(path)
+        except ConnectionError:
+            time.sleep(0.1)
+        else:
+            return
+    raise TimeoutError("A server did not start. See the logs in the benchmark's folder.")
+
+
+def wait_until_quiet() -> None:
+    """So that one measure's background work is not charged to the next."""
+    for _ in range(120):
+        if psutil.cpu_percent(interval=1) < 20:
+            return

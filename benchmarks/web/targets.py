@@ -1,0 +1,139 @@
+"""The queue, intake, learning and a busy shift."""
+
+import itertools
+import random
+import re
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from benchmarks.web.client import Client, medians, per_second, percentile_95
+from benchmarks.web.servers import Desk, wait_until_quiet
+
+MESSAGES = "/api/v1/messages/"
+PEER_ROWS = "?draw=1&start=0&length=50&order[0][column]=2&order[0][dir]=asc"
+SHIFT_SECONDS = 40
+numbers = itertools.count()
+
+
+def new_messages(texts: Iterator[str], count: int) -> list[dict[str, str]]:
+    """Each from a new mother, which is the most work."""
+    return [
+        {"sender": f"083{n:07}", "text": next(texts), "external_id": str(n)}
+        for n in itertools.islice(numbers, count)
+    ]
+
+
+def time_queue_page(desk: Desk, larger: Desk, peer: Client) -> dict[str, str]:
+    """A message arrives before every load, so that nothing can be answered from a cache."""
+    rows_path = re.search(r"/datatables_ticket_list/[^\"']+", peer.page("/tickets/").text)[0]
+    assert len(peer.page(rows_path + PEER_ROWS).json()["data"]) == 50
+    page = desk.nurses[0].page("/")
+    assert page.text.count('class="row ') == 50
+
+    def load(each: Desk) -> object:
+        each.admin.call(MESSAGES, new_messages(iter(["thank you"]), 1))
+        return each.nurses[0].page("/")
+
+    ours, ten_times, theirs = medians(
+        partial(load, desk),
+        partial(load, larger),
+        partial(peer.page, rows_path + PEER_ROWS),
+        rounds=40,
+    )
+    scripts = [f"/static/js/{name}.js" for name in ("server", "rows", "pane", "composer", "keys")]
+    files = {*re.findall(r'"(/static/[^"]+)"', page.text), *scripts}
+    weight = len(page.sent) + sum(len(desk.nurses[0].page(path).sent) for path in files)
+    return {
+        "Queue page": f"{ours:.1f} ms against {theirs:.0f} ms: {theirs / ours:.1f} times as fast",
+        "Queue page, first load": f"{weight / 1000:.0f} kB compressed",
+        "Queue page, ten times the size": f"{ten_times:.1f} ms: {ten_times / ours:.2f} times",
+    }
+
+
+def time_intake(desk: Desk, peer: Client, texts: Iterator[str]) -> dict[str, str]:
+    ours, theirs, batches = [], [], []
+    post = partial(desk.admin.call, MESSAGES)
+    for _ in range(3):
+        wait_until_quiet()
+        tickets = [
+            {"queue": 1, "title": text[:60], "description": text, "priority": 3}
+            for text in itertools.islice(texts, 400)
+        ]
+        theirs.append(per_second(partial(peer.call, "/api/tickets/"), tickets, connections=16))
+        ours.append(per_second(post, new_messages(texts, 1_000), connections=16))
+    for _ in range(3):
+        wait_until_quiet()
+        lists = [new_messages(texts, 1_000) for _ in range(4)]
+        batches.append(1_000 * per_second(post, lists, connections=1))
+    single, peers, batch = (sorted(rates)[1] for rates in (ours, theirs, batches))
+    return {
+        "Single messages": f"{single:.0f} a second against {peers:.0f}: {single / peers:.1f} times",
+        "Batch intake": f"{batch:,.0f} a second",
+    }
+
+
+def time_relabel(desk: Desk, texts: Iterator[str]) -> dict[str, str]:
+    """Until the last row to be rescored, a copy of the relabelled message, shows its new risk."""
+    api, seconds = desk.admin, []
+    for _ in range(20):
+        text = f"{next(texts)} {random.random()}"
+        taught, twin = api.call(MESSAGES, new_messages(iter([text] * 2), 2)).json()["results"]
+        wait_until_quiet()
+        urgency = "urgent" if twin["risk"] < 0.5 else "routine"
+        started = time.perf_counter()
+        api.call(f"{MESSAGES}{taught['id']}/labels/", {"urgency": urgency}, "PATCH")
+        row = f"/api/v1/conversations/{twin['conversation']}/"
+        while api.call(row).json()["risk"] == twin["risk"] and time.perf_counter() < started + 30:
+            time.sleep(0.05)
+        seconds.append(time.perf_counter() - started)
+    return {"Relabel to reordered queue": f"{percentile_95(seconds):.2f} s at the 95th percentile"}
+
+
+def time_shift(desk: Desk, texts: Iterator[str]) -> dict[str, str]:
+    """Each nurse polls every two seconds and deals with a mother every twenty."""
+    end = time.monotonic() + SHIFT_SECONDS
+
+    def every(seconds: float) -> Iterator[int]:
+        start = time.monotonic() + random.random() * seconds
+        for step in itertools.count():
+            if (due := start + step * seconds) > end:
+                return
+            time.sleep(max(due - time.monotonic(), 0))
+            yield step
+
+    def work(nurse: Client) -> list[float]:
+        times, turn = [], random.randrange(10)
+        for step in every(2):
+            times.append(nurse.page("/live/?list", **{"X-Background": "1"}).milliseconds)
+            if step % 10 == turn:
+                times += deal_with_one(nurse)
+        return times
+
+    def send(messages: list[dict[str, str]]) -> None:
+        for step in every(0.25):
+            desk.admin.call(MESSAGES, messages[step])
+
+    with ThreadPoolExecutor(len(desk.nurses) + 5) as pool:
+        senders = [pool.submit(send, new_messages(texts, 5 * SHIFT_SECONDS)) for _ in range(5)]
+        nurses = [pool.submit(work, nurse) for nurse in desk.nurses]
+    errors = sum(each.exception() is not None for each in senders + nurses)
+    times = [each for nurse in nurses if not nurse.exception() for each in nurse.result()]
+    result = f"{errors} errors; pages {percentile_95(times):.0f} ms at the 95th percentile"
+    return {f"{len(desk.nurses)} nurses and 20 messages a second": result}
+
+
+def deal_with_one(nurse: Client) -> list[float]:
+    taken = nurse.call("/api/v1/queue/next/", {})
+    row, pane = taken.json(), {"X-Pane": "1"}
+    path, seen = f"/conversations/{row['conversation']}/", row["messages"][-1]["id"]
+    reply = {"text": "Thank you.", "seen": seen, "seen_reply": 0, "key": seen, "urgency": "urgent"}
+    answers = [
+        taken,
+        nurse.page(path, **pane),
+        nurse.page(f"{path}draft/", {"text": "Thank"}),
+        nurse.page(f"{path}do/reply/", reply | {"despite_warnings": "on"}),
+        nurse.page(f"{path}done/", **pane),
+    ]
+    return [answer.milliseconds for answer in answers]

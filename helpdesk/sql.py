@@ -1,0 +1,162 @@
+"""Plain SQL with model instances, for the paths that every message and every poll takes.
+
+On those, the ORM spends ten times longer building a statement and its objects than the database
+spends running it. Everything else uses the ORM.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models.base import ModelState
+
+Record = TypeVar("Record", bound=models.Model)
+
+ROWS_PER_INSERT = 500
+NEEDS_ADAPTING = (models.DateField, models.JSONField, models.UUIDField)
+
+
+class Layout(NamedTuple):
+    """Some of a model's columns, and how their values cross to and from the database."""
+
+    table: str
+    names: tuple[str, ...]
+    columns: list[str]
+    read: Callable[[models.Model], tuple[Any, ...]]
+    adapted: list[tuple[int, "models.Field[Any, Any]"]]
+    converted: list[tuple[str, Any, Callable[..., Any]]]
+
+    def rows(self, records: Sequence[models.Model]) -> list[list[Any]]:
+        """Each record's values as the database wants them, with its id last."""
+        connection = connections[DEFAULT_DB_ALIAS]
+        rows = [list(self.read(record)) for record in records]
+        for index, field in self.adapted:
+            last = adapted = None  # Neighbouring rows often hold the same time or list.
+            for row in rows:
+                if (value := row[index]) is not None:
+                    if value != last:
+                        last, adapted = value, field.get_db_prep_value(value, connection, True)
+                    row[index] = adapted
+        return rows
+
+
+@cache
+def _layout(model: type[models.Model], names: tuple[str, ...] = ()) -> Layout:
+    connection = connections[DEFAULT_DB_ALIAS]
+    fields = [
+        field
+        for field in model._meta.concrete_fields
+        if not (field.primary_key or field.generated) and (field.attname in names or not names)
+    ]
+    attributes = (*(field.attname for field in fields), "id")
+    columns = [field.get_col(model._meta.db_table) for field in fields]
+    return Layout(
+        f'"{model._meta.db_table}"',
+        attributes,
+        [f'"{field.column}"' for field in fields],
+        attrgetter(*attributes),
+        [(i, field) for i, field in enumerate(fields) if isinstance(field, NEEDS_ADAPTING)],
+        [
+            (field.attname, column, converter)
+            for field, column in zip(fields, columns, strict=True)
+            if not field.is_relation
+            for converter in connection.ops.get_db_converters(column)
+            + column.get_db_converters(connection)
+        ],
+    )
+
+
+def fetch(statement: str, values: Collection[object] = ()) -> list[tuple[Any, ...]]:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(statement, list(values))
+        return list(cursor.fetchall())
+
+
+def among(values: Collection[object]) -> str:
+    """Placeholders to follow `IN`."""
+    return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
+
+
+def for_update() -> str:
+    """SQLite has no row locks, and needs none: its writers take turns."""
+    return " FOR UPDATE" if connections[DEFAULT_DB_ALIAS].features.has_select_for_update else ""
+
+
+def select_all(
+    model: type[Record], where: str, values: Collection[object] = (), names: tuple[str, ...] = ()
+) -> list[Record]:
+    """Records with the named attributes, or all. `where` is the statement from there to its end."""
+    layout, connection = _layout(model, names), connections[DEFAULT_DB_ALIAS]
+    statement = f"SELECT {', '.join(layout.columns)}, id FROM {layout.table} WHERE {where}"
+    records = []
+    for row in fetch(statement, values):
+        record = _blank(model, dict(zip(layout.names, row, strict=True)))
+        _mark_stored(record)
+        attributes = vars(record)
+        for name, column, convert in layout.converted:
+            if attributes[name] is not None:
+                attributes[name] = convert(attributes[name], column, connection)
+        records.append(record)
+    return records
+
+
+def select_by_id(
+    model: type[Record], ids: Collection[int], names: tuple[str, ...] = ()
+) -> dict[int, Record]:
+    found = select_all(model, f"id IN {among(ids)}", ids, names) if ids else []
+    return {record.pk: record for record in found}
+
+
+def make(model: type[Record], **values: object) -> Record:
+    """Like `model(**values)`, for values given by column name."""
+    fixed, computed = _defaults(model)
+    fresh = {name: default() for name, default in computed if name not in values}
+    return _blank(model, fixed | fresh | values)
+
+
+def insert_all(records: Sequence[models.Model]) -> None:
+    """Insert records of one model, and give each its id."""
+    for start in range(0, len(records), ROWS_PER_INSERT):
+        chunk = records[start : start + ROWS_PER_INSERT]
+        layout = _layout(type(chunk[0]))
+        ids = fetch(
+            f"INSERT INTO {layout.table} ({', '.join(layout.columns)}) "
+            f"VALUES {', '.join([among(layout.columns)] * len(chunk))} RETURNING id",
+            [value for values in layout.rows(chunk) for value in values[:-1]],
+        )
+        for record, (pk,) in zip(chunk, sorted(ids), strict=True):
+            record.pk = pk
+            _mark_stored(record)
+
+
+def update_all(records: Sequence[models.Model], names: tuple[str, ...] = ()) -> None:
+    """Save the named attributes, or all, of records of one model. A deleted row stays deleted."""
+    if not records:
+        return
+    layout = _layout(type(records[0]), names)
+    assignments = ", ".join(f"{column} = %s" for column in layout.columns)
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        statement = f"UPDATE {layout.table} SET {assignments} WHERE id = %s"
+        cursor.executemany(statement, layout.rows(records))
+
+
+@cache
+def _defaults(
+    model: type[models.Model],
+) -> tuple[dict[str, object], list[tuple[str, Callable[[], object]]]]:
+    fields = model._meta.concrete_fields
+    computed = [(f.attname, f.default) for f in fields if f.has_default() and callable(f.default)]
+    return {field.attname: field.get_default() for field in fields}, computed
+
+
+def _blank(model: type[Record], attributes: dict[str, object]) -> Record:
+    """Made as unpickling makes one, without `Model.__init__`."""
+    record = model.__new__(model)
+    record.__dict__, record._state = attributes, ModelState()
+    return record
+
+
+def _mark_stored(record: models.Model) -> None:
+    record._state.adding, record._state.db = False, DEFAULT_DB_ALIAS
