@@ -44,7 +44,8 @@ def log_request(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         started = time.monotonic()
         response = get_response(request)
-        if response.status_code >= 400 or not is_background(request):
+        is_poll = request.method == "GET" and is_background(request)
+        if response.status_code >= 400 or not is_poll:
             path = hide_secret_paths(escape_uri_path(request.path))
             milliseconds = (time.monotonic() - started) * 1000
             access_log.info(

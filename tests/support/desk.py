@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
+from django.conf import settings
 
 from tests.support.services import find_free_port, wait_until
 from tests.support.users import PASSWORD
@@ -128,6 +129,14 @@ def sign_in(page, url, username, password):
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
     page.wait_for_url(f"{url}/")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A real desk brings its own database, so TEST_DATABASE would only make it run twice."""
+    if settings.POSTGRES:
+        repeats = [item for item in items if {"new_desk", "each_desk"} & set(item.fixturenames)]
+        config.hook.pytest_deselected(items=repeats)
+        items[:] = [item for item in items if item not in repeats]
 
 
 @pytest.fixture(scope="session")
