@@ -95,11 +95,12 @@ def fill(*, stored: int, waiting: int, taught: int, texts: Sequence[str] = ()) -
 
     decided = Message.objects.order_by("id")[:taught]
     rows = decided.values_list("id", "urgency", "topic", "text", "language", "urgency_by")
-    teach(
-        Lesson(pk, scheme, label_id, *rest)
-        for pk, urgency, topic, *rest in rows
-        for scheme, label_id in (("urgency", urgency), ("topic", topic))
-    )
+    with transaction.atomic():
+        teach(
+            Lesson(pk, scheme, label_id, *rest)
+            for pk, urgency, topic, *rest in rows
+            for scheme, label_id in (("urgency", urgency), ("topic", topic))
+        )
     retrainer.catch_up()
 
     now = timezone.now()

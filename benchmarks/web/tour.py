@@ -19,7 +19,9 @@ PAGES = """
     /?language=ve /?topic=17 /?q=bleeding /?q=nowhere+to+be+found /?q=%2B27002000007
     /conversations/{conversation}/ /conversations/{conversation}/answers/ /handover/
     /acknowledgements/ /hours/ /files/ /privacy/ /signs/ /labels/ /miss-cost/ /model/ /review/
-    /reports/ /early-warning/
+    /model/missed/ /model/topics/ /model/examples/ /model/controls/ /review/doubtful/ /review/hard/
+    /reports/ /reports/?{year} /reports/nurses/?{year} /reports/volume/?{year}
+    /reports/feedback/?{year} /early-warning/ /early-warning/alerts/ /labels/4/
     /admin/ /admin/accounts/user/ /admin/accounts/auditentry/ /admin/inbox/savedanswer/
     /admin/inbox/channel/
     /api/v1/queue/ /api/v1/messages/ /api/v1/messages/?sender=%2B27002000007
@@ -31,11 +33,11 @@ PAGES = """
 def time_pages(desk: Desk) -> dict[str, float]:
     conversation = desk.admin.call("/api/v1/queue/?limit=1").json()["results"][0]["conversation"]
     today: date = timezone.localdate()
-    year = f"start={today - timedelta(days=365)}&end={today}"
+    year = f"since={today - timedelta(days=365)}&until={today}"
     times = {}
     for path in PAGES.split():
         load = partial(desk.admin.page, path.format(conversation=conversation, year=year))
-        [times[path]] = medians(load, rounds=5)
+        [times[path]] = medians(load, rounds=3)
     return times
 
 

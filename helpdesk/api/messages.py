@@ -14,8 +14,9 @@ from helpdesk.api.paging import IdPageQuery, by_cursor, listing, page
 from helpdesk.api.shapes import MessageShape, describe_message, list_schema, schema_of
 from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender
 from helpdesk.inbox.decisions import relabel_message
-from helpdesk.inbox.intake import Delivery, Incoming
+from helpdesk.inbox.intake import Incoming, Received, receive_messages
 from helpdesk.inbox.models import Message
+from helpdesk.inbox.shared_commits import receive_message
 from helpdesk.triage.bands import Band
 from helpdesk.triage.serving import current_rules
 
@@ -102,9 +103,11 @@ class Messages(APIView):
         A list gives 201 and, in `results`, a message or an `error` for each item.
         """
         body: object = request.data
+        poster = signed_in_user(request)
         if not isinstance(body, list):
-            [(message, is_new)] = self.receive([incoming_serializer.read(body)])
-            return Response(message, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
+            received = receive_message(incoming=incoming_serializer.read(body), posted_by=poster)
+            code = status.HTTP_201_CREATED if received.is_new else status.HTTP_200_OK
+            return Response(describe_received([received])[0], code)
         if len(body) > LARGEST_BATCH:
             limit = f"A list may hold at most {LARGEST_BATCH:,} messages."
             raise serializers.ValidationError({"detail": limit})
@@ -116,16 +119,18 @@ class Messages(APIView):
                 accepted[index] = incoming_serializer.read(item)
             except serializers.ValidationError as error:
                 results[index] = {"error": error.detail}
-        for index, (message, _) in zip(accepted, self.receive([*accepted.values()]), strict=True):
+        stored = receive_messages(incoming=[*accepted.values()], posted_by=poster)
+        for index, message in zip(accepted, describe_received(stored), strict=True):
             results[index] = message
         return Response(listing(results), status.HTTP_201_CREATED)
 
-    def receive(self, incoming: list[Incoming]) -> list[tuple[MessageShape, bool]]:
-        delivery = Delivery(incoming, posted_by=signed_in_user(self.request))
-        return [
-            (describe_message(message, arrival.address, delivery.assessor.rules), is_new)
-            for arrival, (message, is_new) in zip(delivery.arrivals, delivery.store(), strict=True)
-        ]
+
+def describe_received(received: list[Received]) -> list[MessageShape]:
+    rules = current_rules()
+    return [
+        describe_message(message, message.conversation.contact.address, rules)
+        for message, _ in received
+    ]
 
 
 class MessageLabels(APIView):

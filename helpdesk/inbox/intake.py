@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -139,7 +139,7 @@ class Delivery:
             str(conversation.contact.address): conversation
             for conversation in lock_by_address(addresses)
         }
-        received = self._sort_out_repeats()
+        received = self._sort_out_repeats(conversations.values())
         new = [
             arrival for arrival, item in zip(self.arrivals, received, strict=True) if item.is_new
         ]
@@ -180,9 +180,13 @@ class Delivery:
         conversation.contact = contact or make(Contact)
         return conversation
 
-    def _sort_out_repeats(self) -> list[Received]:
+    def _sort_out_repeats(self, conversations: Iterable[Conversation]) -> list[Received]:
         keys = [m.fingerprint.hex for _, _, m in self.arrivals if m.fingerprint]
         stored = select_all(Message, f"fingerprint IN {among(keys)}", keys) if keys else []
+        by_id = {conversation.pk: conversation for conversation in conversations}
+        for message in stored:
+            if message.conversation_id in by_id:
+                message.conversation = by_id[message.conversation_id]
         first = {message.fingerprint: message for message in stored}
         received = []
         for _, _, message in self.arrivals:

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 FOR_NURSES = (("Queue", "queue"), ("Handover", "handover"), ("Review", "review"))
 FOR_ADMINS = (("Reports", "reports"), ("Early warning", "surveillance"), ("Model", "model"))
@@ -29,13 +29,7 @@ class Link(NamedTuple):
 
 @cache
 def links(entries: tuple[tuple[str, str], ...]) -> list[Link]:
-    found = []
-    for name, view in entries:
-        try:
-            found.append(Link(name, reverse(view)))
-        except NoReverseMatch:
-            continue
-    return found
+    return [Link(name, reverse(view)) for name, view in entries]
 
 
 def current(path: str, among: list[Link]) -> Link | None:

@@ -1,10 +1,13 @@
+from concurrent.futures import Future
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import DatabaseError
 from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from helpdesk.inbox import shared_commits
 from helpdesk.inbox.cleaning import clean_sender
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Contact, Conversation, Message
@@ -129,3 +132,15 @@ def test_scoring_on_arrival_needs_no_broker(receive, django_capture_on_commit_ca
     with django_capture_on_commit_callbacks() as callbacks:
         assert receive(EMERGENCY).band == Band.EMERGENCY
     assert callbacks == []
+
+
+def test_a_shared_commit_that_fails_acknowledges_nobody(gateway, monkeypatch):
+    def fail(**_):
+        raise DatabaseError
+
+    behind = Future()
+    shared_commits._waiting.append((gateway, Incoming(sender="a", text=ROUTINE), behind))
+    monkeypatch.setattr(shared_commits, "receive_messages", fail)
+    with pytest.raises(DatabaseError):
+        shared_commits.receive_message(incoming=Incoming(sender="b", text=""), posted_by=gateway)
+    assert isinstance(behind.exception(), DatabaseError)

@@ -5,12 +5,11 @@ from datetime import timedelta
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.decisions import record_labels, standing_decisions, undo_decision
+from helpdesk.inbox.decisions import record_labels, undo_decision
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Decision, Draw, Message, Review
 from helpdesk.inbox.review.reach import off_the_queue
-from helpdesk.inbox.withdrawing import date_restored_lesson
 from helpdesk.triage.models import Label
 from helpdesk.triage.serving import current_assessor
 
@@ -69,10 +68,7 @@ def undo_review(*, review_id: int, nurse: User) -> None:
             raise already_undone
         if review.decision_id:
             _require_off_the_queue(review.message_id, review.scheme)
-            message = undo_decision(decision_id=review.decision_id, nurse=nurse)
-            history = message.decisions.filter(scheme=review.scheme).order_by("id")
-            if standing := standing_decisions(history):
-                date_restored_lesson(standing[-1])
+            undo_decision(decision_id=review.decision_id, nurse=nurse)
         if review.kind == Review.Kind.BLIND:
             if review.decision_id:
                 Draw.objects.create(message=review.message)
