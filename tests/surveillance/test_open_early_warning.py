@@ -53,7 +53,8 @@ def test_a_point_leads_to_its_messages_and_each_to_its_conversation(browse, aler
 
 
 def test_a_long_range_is_drawn_by_week(browse, alert):
-    charts = browse.get(PAGE, {"since": day(364), "until": day(1)}).context["charts"]
+    query = {"since": day(364), "until": day(1), "place": "Umlazi"}
+    charts = browse.get(PAGE, query).context["charts"]
     [bleeding] = [chart.series[0] for chart in charts if chart.marks]
     assert bleeding.marked == [len(bleeding.values) - 1]
     assert bleeding.values[-3:] == pytest.approx([1, 1, 1 + 11 / day(1).isoweekday()])

@@ -46,7 +46,7 @@ def one_alert(request: HttpRequest, pk: int) -> HttpResponse:
             messages.success(request, "Alert acknowledged.")
             return redirect("surveillance")
 
-    syndrome = find_survivor(alert.syndrome_id, current_rules())
+    syndrome = current_rules().follow_merges(alert.syndrome_id)
     since, until = min(alert.since, alert.first_day), alert.last_day
     counts = Counts(since - CHARTED_BEFORE, min(until + CHARTED_AFTER, timezone.localdate()))
     context = {
