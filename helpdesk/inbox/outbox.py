@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.inbox.closing import finish_wait, return_to_queue
 from helpdesk.inbox.errors import RefusedError
@@ -36,6 +37,10 @@ def queue_reply(conversation: Conversation, reply: Reply) -> None:
     if last.posted_by and last.posted_by.role == User.Role.GATEWAY:
         reply.gateway = last.posted_by
     reply.save()
+    if reply.author:
+        audit.record(
+            actor=reply.author, action="send reply", target=conversation, detail=str(reply)
+        )
     if reply.channel_id:
         nudge_sender()
 
@@ -75,6 +80,7 @@ def cancel_reply(*, reply_id: int, nurse: User) -> Reply:
             raise RefusedError("already_gone", "That reply has already left the desk.")
         reply.status, reply.problem = Status.FAILED, f"Cancelled by {nurse}."
         _put_back(conversation, reply, "The reply was cancelled", assessor)
+        audit.record(actor=nurse, action="cancel reply", target=conversation, detail=str(reply))
         reply.save()
         return reply
 

@@ -6,6 +6,7 @@ from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.closing import confirm_labels, finish_wait
 from helpdesk.inbox.decisions import Labels
 from helpdesk.inbox.errors import RefusedError
+from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Event, Reply, SavedAnswer, Wait
 from helpdesk.inbox.outbox import queue_reply
@@ -95,7 +96,7 @@ def save_draft(*, conversation_id: int, nurse: User, text: str) -> None:
         conversation.drafts.update_or_create(author=nurse, defaults={"text": clean_text(text)})
         if conversation.is_open and conversation.holder in (None, nurse):
             if conversation.holder is None:
-                conversation.events.create(kind=Event.Kind.CLAIMED, actor=nurse)
+                record_event(conversation, Event.Kind.CLAIMED, nurse)
             give_to(conversation, nurse)
 
 
