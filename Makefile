@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # Development tools load the settings, and must not touch a real desk.
 SCRATCH := env -u DATABASE_URL -u REDIS_URL NURSEDESK_DATA_DIR=.venv/scratch-desk
 
-.PHONY: help demo run test test-postgres lint format migrations requirements
+.PHONY: help demo run test test-postgres lint audit format migrations requirements
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
@@ -28,6 +28,9 @@ lint: $(INSTALLED) ## Check style, types, layers and migrations
 	$(SCRATCH) $(BIN)/mypy
 	$(BIN)/lint-imports
 	$(SCRATCH) $(BIN)/nursedesk makemigrations --check --dry-run
+
+audit: ## Look up known flaws in the pinned dependencies (needs uv and the internet)
+	uv tool run pip-audit --strict --disable-pip --no-deps -r requirements.txt
 
 format: $(INSTALLED) ## Fix what ruff can
 	$(BIN)/ruff check --fix-only

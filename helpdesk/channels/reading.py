@@ -4,18 +4,31 @@ import hashlib
 import json
 import re
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
 
 from helpdesk.channels.inbound import Enclosure, UnreadableCall
 
 MOST_FIELDS = 1_000
+LARGEST_FORM = 4 * 2**20
+MOST_VALUES = 200_000
+TOO_MANY_VALUES = f"The JSON has more than the limit of {MOST_VALUES:,} keys and values."
+# A string, the start of a list or an object, or a bare value such as 12 or null.
+JSON_VALUE = re.compile(rb""""(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s"\[\]{},:]+""", re.DOTALL)
 CODE = re.compile(r"-?\d{1,6}|[A-Za-z]{1,40}")
 USER_ID = re.compile(r"[A-Z]{2}\.[A-Za-z0-9]{1,128}")
 NUMBER = re.compile(r"\+?([0-9]{5,15})")
 
 
+def has_too_many_values(body: bytes) -> bool:
+    """Asked before parsing, since tiny JSON values swell to 25 times their size in memory."""
+    return any(islice(JSON_VALUE.finditer(body), MOST_VALUES, None))
+
+
 def read_json(body: bytes) -> dict[str, Any]:
+    if has_too_many_values(body):
+        raise UnreadableCall(TOO_MANY_VALUES)
     try:
         found = json.loads(body.decode("utf-8-sig", "replace"), strict=False)
     except (ValueError, RecursionError):
@@ -26,6 +39,8 @@ def read_json(body: bytes) -> dict[str, Any]:
 
 
 def read_form(body: bytes) -> list[tuple[str, str]]:
+    if len(body) > LARGEST_FORM:
+        raise UnreadableCall(f"The form is larger than the limit of {LARGEST_FORM // 2**20} MB.")
     try:
         text = body.decode(errors="replace")
         return parse_qsl(text, keep_blank_values=True, max_num_fields=MOST_FIELDS)
