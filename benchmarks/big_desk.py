@@ -31,6 +31,7 @@ from helpdesk.inbox.models import Contact, Conversation, Decision, Message, Repl
 from helpdesk.inbox.retraining import retrainer
 from helpdesk.insights.demo.history import simulate_history
 from helpdesk.insights.reports.wait_days import pack_past_waits
+from helpdesk.insights.surveillance.watching import count_older_days, keep_watch
 from helpdesk.triage.starter.loading import starter_messages
 from helpdesk.triage.teaching import Lesson, teach
 
@@ -117,6 +118,8 @@ def fill(*, stored: int, waiting: int, taught: int, texts: Sequence[str] = ()) -
     while batch := list(islice(incoming, 1_000)):
         receive_messages(incoming=batch)
     pack_past_waits()
+    keep_watch()
+    count_older_days()
     if connection.vendor == "postgresql":  # As autovacuum would have, over a year.
         connection.cursor().execute("VACUUM ANALYZE")
     print(f"{Message.objects.count():,} messages. Sign in as admin or nurse0: {PASSWORD}")

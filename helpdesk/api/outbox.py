@@ -12,7 +12,7 @@ from helpdesk.api.fields import TextField, validated
 from helpdesk.api.paging import IdPageQuery, by_cursor, listing, page
 from helpdesk.api.shapes import ReplyShape, describe_reply, list_schema, schema_of
 from helpdesk.inbox.models import Reply
-from helpdesk.inbox.outbox import collectable_by, record_status
+from helpdesk.inbox.outbox import barred, collectable_by, record_status
 
 REPLY = schema_of(ReplyShape)
 
@@ -32,7 +32,9 @@ class Outbox(APIView):
         queued = collectable_by(signed_in_user(request)).filter(
             status=Reply.Status.QUEUED, id__gt=query.get("cursor", 0)
         )
-        found, following = page(request, queued.order_by("id"), query["limit"], by_cursor)
+        found, following = page(
+            request, queued.exclude(barred()).order_by("id"), query["limit"], by_cursor
+        )
         if found:
             record_view(actor=signed_in_user(request), action="list outbox")
         return Response(listing([describe_reply(reply) for reply in found], following))

@@ -2,22 +2,26 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
 from helpdesk.inbox.claims import give_to, require_up_to_date
-from helpdesk.inbox.decisions import Labels, record_labels
+from helpdesk.inbox.decisions import Labels, record_labels, undo_decision
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
-from helpdesk.inbox.models import Conversation, Event, Note, Wait
+from helpdesk.inbox.models import Conversation, Decision, Event, Note, Wait
 from helpdesk.inbox.ranking import clear_rank
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.serving import current_assessor
+
+ONE_ACT = timedelta(seconds=2)
 
 
 def close_conversation(
@@ -65,6 +69,24 @@ def reopen_conversation(*, conversation_id: int, nurse: User) -> Conversation:
         return conversation
 
 
+@transaction.atomic
+def undo_close(*, conversation_id: int, nurse: User) -> Conversation:
+    """Reopen, and take back the labels that her "Confirm and close" confirmed."""
+    last = Wait.objects.filter(conversation=conversation_id, nurse=nurse).order_by("id").last()
+    conversation = reopen_conversation(conversation_id=conversation_id, nurse=nurse)
+    if last and last.outcome != Wait.Outcome.REPLIED:
+        confirmed = Decision.objects.filter(
+            message__conversation=conversation_id,
+            made_by=nurse,
+            kind=Decision.Kind.CONFIRMED,
+            made_at__range=(last.ended_at - ONE_ACT, last.ended_at),
+        )
+        for decision in confirmed.order_by("-id"):
+            with suppress(RefusedError):
+                undo_decision(decision_id=decision.pk, nurse=nurse)
+    return conversation
+
+
 def confirm_labels(
     conversation: Conversation,
     labels: Labels | None,
@@ -76,7 +98,10 @@ def confirm_labels(
     """Teach only the message that set the row's band, so her "hello" is not learned as urgent."""
     lead_id = lead_id or conversation.lead_message_id
     if labels and lead_id:
-        record_labels(conversation, lead_id, labels, nurse, assessor, seen)
+        is_about_row = lead_id == conversation.lead_message_id
+        record_labels(
+            conversation, lead_id, labels, nurse, assessor, seen if is_about_row else None
+        )
 
 
 def finish_wait(conversation: Conversation, nurse: User, outcome: str) -> Wait:
@@ -103,6 +128,7 @@ def finish_wait(conversation: Conversation, nurse: User, outcome: str) -> Wait:
 def return_to_queue(conversation: Conversation, wait: Wait | None, assessor: Assessor) -> None:
     """Take back a finished wait as if it had never ended, or with none, start a new one."""
     messages = conversation.messages
+    uncover(conversation)
     if wait and messages.filter(wait=wait).update(is_waiting=True, wait=None):
         wait.delete()
     elif not conversation.is_open:
@@ -111,6 +137,11 @@ def return_to_queue(conversation: Conversation, wait: Wait | None, assessor: Ass
         conversation.last_message_id = newest
     conversation.status, conversation.snoozed_until = Conversation.Status.WAITING, None
     rerank(conversation, assessor)
+
+
+def uncover(conversation: Conversation) -> None:
+    """Before other messages join those waiting: a decision on the row never saw them."""
+    conversation.messages.filter(is_waiting=True).update(covers_through=None)
 
 
 def _close_if_plain(conversation_id: int, seen: int, nurse: User) -> None:

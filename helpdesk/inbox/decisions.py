@@ -61,7 +61,8 @@ def record_labels(
         is_repeat = label_id == message.decided_label_id(scheme)
         if is_repeat and not blind and covers in (None, message.covers_through):
             continue
-        kind = _kind(message, scheme, label_id, assessor.rules)
+        band = conversation.band if covers else message.band
+        kind = _kind(message, band, scheme, label_id, assessor.rules)
         decisions.append(
             Decision(
                 message=message,
@@ -139,7 +140,15 @@ def _enact(
 ) -> None:
     if not decisions:
         return
-    teach([apply_decision(message, decision) for decision in decisions])
+    # Where only her messages together set the band, no one of them is an example of it.
+    is_joined = message.pk == conversation.lead_message_id and conversation.band < message.band
+    lessons = []
+    for decision in decisions:
+        lesson = apply_decision(message, decision)
+        if is_joined and decision.covers_through:
+            lesson = lesson._replace(text=conversation.undecided_text)
+        lessons.append(lesson)
+    teach(lessons)
     score_message(message, assessor.assess([message.text])[0], assessor.rules)
     update_all([message], (*DECIDED_FIELDS, *SCORED_FIELDS))
     if message.is_waiting:
@@ -151,11 +160,11 @@ def _enact(
     nudge_learner()
 
 
-def _kind(message: Message, scheme: str, label_id: int | None, rules: Rules) -> str:
+def _kind(message: Message, band: int, scheme: str, label_id: int | None, rules: Rules) -> str:
     if label_id is None:
         return Decision.Kind.WITHDRAWN
     if scheme == Scheme.URGENCY:
-        was_shown = rules.urgency_bands[label_id] == message.band
+        was_shown = rules.urgency_bands[label_id] == band
     else:
         was_shown = label_id == getattr(message, f"shown_{scheme}_id")
     return Decision.Kind.CONFIRMED if was_shown else Decision.Kind.CHANGED

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from helpdesk.accounts import audit
@@ -34,6 +34,7 @@ def queue_reply(conversation: Conversation, reply: Reply) -> None:
     """Save a reply, to go back the way she last wrote. The caller holds the lock."""
     last = last_message(conversation)
     reply.conversation, reply.channel_id = conversation, last.channel_id
+    reply.seen = conversation.last_message_id or 0
     if last.posted_by and last.posted_by.role == User.Role.GATEWAY:
         reply.gateway = last.posted_by
     reply.save()
@@ -51,6 +52,26 @@ def collectable_by(user: User) -> QuerySet[Reply]:
     if user.role == User.Role.GATEWAY:
         replies = replies.filter(Q(gateway=None) | Q(gateway=user))
     return replies.select_related("conversation__contact")
+
+
+def barred() -> Q:
+    """Replies that must not go, because of something that has happened since they were written."""
+    is_unwelcome = (
+        Q(conversation__may_be_unsafe=True)
+        | Q(conversation__has_lost_baby=True)
+        | Q(created_at__lt=timezone.now() - LONGEST_UNSENT)
+    )
+    opted_out = Q(conversation__contact__opted_out_at__gt=F("created_at"))
+    return opted_out | (Q(author=None) & is_unwelcome)
+
+
+def why_barred(reply: Reply) -> str:
+    return "She opted out before it could go." if reply.author_id else "It is no longer suitable."
+
+
+def stop_barred() -> None:
+    for reply in Reply.objects.filter(barred(), status=Status.QUEUED, channel=None)[:500]:
+        record_status(reply_id=reply.pk, status=Status.FAILED, problem=why_barred(reply))
 
 
 def record_status(*, reply_id: int, status: str, problem: str = "") -> Reply:
@@ -79,6 +100,9 @@ def cancel_reply(*, reply_id: int, nurse: User) -> Reply:
         if reply.status != Status.QUEUED:
             raise RefusedError("already_gone", "That reply has already left the desk.")
         reply.status, reply.problem = Status.FAILED, f"Cancelled by {nurse}."
+        if not reply.channel_id:
+            reply.status = Status.UNKNOWN
+            reply.problem += " It still goes if the gateway had just collected it."
         _put_back(conversation, reply, "The reply was cancelled", assessor)
         audit.record(actor=nurse, action="cancel reply", target=conversation, detail=str(reply))
         reply.save()
@@ -122,7 +146,8 @@ def _count_as_answer(conversation: Conversation, reply: Reply) -> None:
     """A reply that went after all ends the wait, unless anything has happened since."""
     if reply.is_template:  # It only asks her to write again.
         return
-    is_still_hers = reply.seen >= (conversation.last_message_id or 0) and not conversation.holder
+    is_in_hand = conversation.holder or conversation.escalated_to_id or conversation.snoozed_until
+    is_still_hers = reply.seen >= (conversation.last_message_id or 0) and not is_in_hand
     is_why_she_waits = reply.returned_at and conversation.has_reply_trouble
     if is_why_she_waits and is_still_hers and not _was_replaced(conversation, reply):
         reply.wait = finish_wait(conversation, reply.author, Wait.Outcome.REPLIED)

@@ -48,7 +48,7 @@ def send_reply(
         if not despite_warnings:
             _require_no_warning(conversation)
 
-        reply = Reply(key=key, author=nurse, text=text, seen=seen)
+        reply = Reply(key=key, author=nurse, text=text)
         reply.saved_answer = saved_answer or SavedAnswer.objects.filter(text=text).first()
         reply.question_id = lead_id or conversation.lead_message_id
         if conversation.is_open:
@@ -72,7 +72,7 @@ def send_template(
             raise RefusedError("no_template", "Her channel has no WhatsApp template.")
         if not despite_warnings:
             _require_no_warning(conversation)
-        reply = Reply(key=key, author=nurse, text=way.template, seen=seen, is_template=True)
+        reply = Reply(key=key, author=nurse, text=way.template, is_template=True)
         queue_reply(conversation, reply)
         return reply
 

@@ -7,7 +7,7 @@ from helpdesk.inbox.files.uploads import discard_leftovers
 from helpdesk.inbox.follow_up import wake_those_due
 from helpdesk.inbox.label_merging import finish_merges
 from helpdesk.inbox.off_duty import email_overdue_emergencies, send_out_of_hours_notices
-from helpdesk.inbox.outbox import return_long_unsent
+from helpdesk.inbox.outbox import return_long_unsent, stop_barred
 from helpdesk.inbox.privacy.retention import erase_expired
 from helpdesk.inbox.privacy.wiping import finish_erasures
 from helpdesk.inbox.providers import health, kept_calls, media, sending, statuses
@@ -39,6 +39,7 @@ def sweep() -> None:
     """Show that beat, the broker and the worker are alive, and do whatever has come due."""
     record_sweep()
     wake_those_due()
+    stop_barred()
     return_long_unsent()
     retrainer.catch_up()
     send_out_of_hours_notices()

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from classifier import TextClassifier
+from helpdesk.sql import for_update
 from helpdesk.triage.models import Example, ModelVersion, Scheme, TriageState
 
 BATCH = 5_000
@@ -77,6 +78,9 @@ def _count(labelled: Sequence[tuple[Example, int]]) -> bytes | None:
 
 def _mark_learned(examples: Sequence[Example]) -> None:
     """Record what was learned. An example relabelled meanwhile simply stays pending."""
+    if for_update():  # In the order that `teach` takes them, or the two could deadlock.
+        rows = Example.objects.filter(pk__in=[example.pk for example in examples])
+        list(rows.order_by("source_id", "scheme").select_for_update().values_list("id"))
     by_label: defaultdict[int | None, list[int]] = defaultdict(list)
     for example in examples:
         by_label[example.wanted_label_id].append(example.pk)

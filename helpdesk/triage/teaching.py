@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from operator import itemgetter
 from typing import NamedTuple
 
 from django.db import connection, transaction
@@ -38,7 +39,7 @@ def teach(lessons: Iterable[Lesson]) -> None:
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     if rows := [(*lesson, DESK_WEIGHT, now) for lesson in lessons if lesson.text.strip()]:
         with connection.cursor() as cursor:
-            cursor.executemany(UPSERT, rows)
+            cursor.executemany(UPSERT, sorted(rows, key=itemgetter(0, 1)))
 
 
 @transaction.atomic

@@ -1,9 +1,10 @@
 // The reply box: its draft, which is kept on the server, and saved answers.
 
 import { showTrouble } from "./live.js";
-import { parse, request } from "./server.js";
+import { Gone, parse, request } from "./server.js";
 
 const PAUSE_MS = 500;
+const GONE = "Not saved: this conversation was erased or joined to another.";
 const byId = (id) => document.getElementById(id);
 let draftTimer;
 let unsaved = null;
@@ -19,7 +20,10 @@ export function saveDraftNow() {
     const draft = unsaved;
     if (!draft) return;
     const body = new URLSearchParams({ text: draft.box.value });
-    const count = await (await request(draft.url, { body })).text();
+    const count = await request(draft.url, { body }).then(
+      (response) => response.text(),
+      (error) => (error instanceof Gone ? GONE : Promise.reject(error)),
+    );
     if (unsaved === draft) unsaved = null;
     if (draft.box.isConnected) byId("sms").replaceChildren(parse(count));
   });

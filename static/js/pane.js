@@ -3,7 +3,7 @@
 import { saveDraftNow } from "./composer.js";
 import { poll, showTrouble } from "./live.js";
 import { markOpen } from "./rows.js";
-import { keepingFocus, parse, request } from "./server.js";
+import { Gone, keepingFocus, parse, request } from "./server.js";
 
 const pane = document.getElementById("pane");
 const isPhone = matchMedia("(max-width: 56rem)");
@@ -26,7 +26,8 @@ async function load(url, { form, body, remember = true } = {}) {
     }
     poll();
   } catch (error) {
-    showTrouble(error);
+    if (error instanceof Gone) location.assign(body ? location.href : url);
+    else showTrouble(error);
   } finally {
     if (mine === latestLoad) pane.ariaBusy = "false";
   }

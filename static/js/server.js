@@ -1,6 +1,7 @@
 // Talking to the server, and telling the nurse when that stops working.
 
 export class SignedOut extends Error {}
+export class Gone extends Error {}
 
 /** A background request does not count as activity, so an unattended screen still signs out. */
 export async function request(url, { body, background = false } = {}) {
@@ -19,6 +20,7 @@ export async function request(url, { body, background = false } = {}) {
   });
   const isSignIn = new URL(response.url).pathname.startsWith("/accounts/");
   if (isSignIn || response.status === 401) throw new SignedOut();
+  if (response.status === 404) throw new Gone();
   if (!response.ok && ![400, 409].includes(response.status)) throw new Error(response.status);
   return response;
 }

@@ -1,6 +1,6 @@
 import pytest
 
-from helpdesk.inbox.closing import close_conversation
+from helpdesk.inbox.closing import close_conversation, reopen_conversation, undo_close
 from helpdesk.inbox.decisions import relabel_message, undo_decision
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Decision
@@ -86,3 +86,29 @@ def test_confirming_teaches_only_the_message_that_set_the_band(receive, nurse):
 def test_empty_text_is_decided_but_never_learned(receive, nurse):
     assert relabel(receive(" "), nurse, urgency="urgent").band == Band.URGENT
     assert taught() == []
+
+
+def test_confirming_another_message_does_not_speak_for_the_row(receive, nurse):
+    hello, worst = receive("hello", "her"), receive(EMERGENCY, "her")
+    about = {"conversation_id": worst.conversation_id, "nurse": nurse}
+    close_conversation(**about, seen=worst.pk, labels=labels(urgency="routine"), lead_id=hello.pk)
+    assert reopen_conversation(**about).band == Band.EMERGENCY
+
+
+def test_a_sign_split_over_messages_is_learned_whole(receive, nurse):
+    receive("my waters have", "her")
+    last = receive("broken", "her")
+    shown = labels(urgency=Band(waiting().get().band).slug)
+    close_conversation(
+        conversation_id=last.conversation_id, nurse=nurse, seen=last.pk, labels=shown
+    )
+    assert [text for text, _ in taught()] == ["my waters have\nbroken"]
+
+
+def test_undoing_a_close_takes_back_what_it_confirmed(receive, nurse):
+    message = receive(ROUTINE)
+    about = {"conversation_id": message.conversation_id, "nurse": nurse}
+    relabel(message, nurse, topic="hiv")
+    close_conversation(**about, seen=message.pk, labels=labels(urgency="routine"))
+    undo_close(**about)
+    assert (waiting().count(), taught()) == (1, [(ROUTINE, "hiv")])

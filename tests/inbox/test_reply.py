@@ -6,15 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpdesk.inbox import outbox
-from helpdesk.inbox.claims import claim
+from helpdesk.inbox.claims import claim, hand_over
+from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.follow_up import add_note
 from helpdesk.inbox.models import Conversation, Draft, Reply, Wait
 from helpdesk.inbox.queue import undelivered, waiting
 from helpdesk.inbox.replying import save_draft, send_reply
 from helpdesk.inbox.sms import measure_sms
+from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Example
-from tests.desk_fixtures import ROUTINE, labels
+from tests.desk_fixtures import EMERGENCY, ROUTINE, THANKS, labels
 
 
 @pytest.fixture
@@ -151,3 +153,36 @@ def test_sms_parts(text, parts):
 @given(st.text(), st.text())
 def test_more_text_never_takes_fewer_parts(text, more):
     assert measure_sms(text + more).parts >= measure_sms(text).parts
+
+
+def test_a_returned_emergency_is_not_held_down_by_a_later_decision(answer, receive, nurse):
+    reply = answer(seen=receive(EMERGENCY, "her").pk)
+    later = receive(THANKS, "her")
+    routine = labels(urgency="routine")
+    relabel_message(message_id=later.pk, labels=routine, nurse=nurse, seen=later.pk)
+    outbox.record_status(reply_id=reply.pk, status="failed")
+    assert waiting().get().band == Band.EMERGENCY
+
+
+def test_a_late_delivery_does_not_end_an_escalation(question, answer, nurse, other_nurse):
+    reply = answer()
+    outbox.record_status(reply_id=reply.pk, status="unknown")
+    pk = question.conversation_id
+    hand_over(conversation_id=pk, nurse=nurse, colleague=other_nurse, escalate=True)
+    Conversation.objects.update(claimed_until=timezone.now())
+    outbox.record_status(reply_id=reply.pk, status="sent")
+    assert waiting().get().escalated_to == other_nurse
+
+
+@pytest.mark.parametrize(("is_notice", "then"), [(False, "STOP"), (True, "my husband beats me")])
+def test_a_queued_reply_is_stopped_by_what_she_writes_next(
+    answer, receive, api_as, gateway, is_notice, then
+):
+    answer()
+    if is_notice:
+        Reply.objects.update(author=None)
+    assert len(api_as(gateway).get("/api/v1/outbox/").json()["results"]) == 1
+    receive(then, "her")
+    assert api_as(gateway).get("/api/v1/outbox/").json()["results"] == []
+    outbox.stop_barred()
+    assert Reply.objects.get().status == "failed"

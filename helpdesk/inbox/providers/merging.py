@@ -1,5 +1,6 @@
 """Joining two conversations, when a provider shows that they are one mother's."""
 
+from helpdesk.inbox.closing import uncover
 from helpdesk.inbox.models import Contact, Conversation, Event, Route
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.sql import update_all
@@ -24,6 +25,7 @@ def merge(kept: Conversation, other: Conversation, assessor: Assessor) -> None:
     kept.revision += 1
     if other.is_open:
         kept.status, kept.snoozed_until = Conversation.Status.WAITING, None
+        uncover(kept)
         rerank(kept, assessor)
     kept.events.create(kind=Event.Kind.JOINED)
     Contact.objects.filter(pk=other.contact.pk).delete()

@@ -13,8 +13,8 @@ from django.utils import timezone
 from helpdesk.channels.outbound import Attempt, Outcome, Outgoing
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.locking import changing
-from helpdesk.inbox.models import Channel, Contact, Reply, Route
-from helpdesk.inbox.outbox import nudge_sender, record_status
+from helpdesk.inbox.models import Channel, Reply, Route
+from helpdesk.inbox.outbox import barred, nudge_sender, record_status, why_barred
 from helpdesk.inbox.providers.health import set_fault
 from helpdesk.inbox.providers.outcomes import WORDS, locked_reply, record_setback
 from helpdesk.inbox.providers.statuses import FIRST_POLL, apply_reports
@@ -89,7 +89,7 @@ def _send(candidate: Reply) -> None:
         route = conversation.contact.routes.filter(channel=channel).first()
         question = conversation.messages.filter(pk=reply.question_id or 0, channel=channel).first()
 
-    if (obstacle := _obstacle(reply, conversation.contact, route)) or not route:
+    if (obstacle := _obstacle(reply, route)) or not route:
         record_status(reply_id=reply.pk, status=Status.FAILED, problem=obstacle)
         return
     origin = settings.PUBLIC_URL or channel.origin
@@ -109,12 +109,12 @@ def _send(candidate: Reply) -> None:
     _record(channel, reply, attempt)
 
 
-def _obstacle(reply: Reply, contact: Contact, route: Route | None) -> str:
+def _obstacle(reply: Reply, route: Route | None) -> str:
     """What has come about since the reply was written, or stops it anyway."""
     if route is None:
         return "There is no address to send it to."
-    if contact.opted_out_at and contact.opted_out_at > reply.created_at:
-        return "She opted out before it could go."
+    if Reply.objects.filter(barred(), pk=reply.pk).exists():
+        return why_barred(reply)
     if route.is_window_closed and not reply.is_template:
         return f"{WORDS[Outcome.WINDOW_CLOSED]}."
     return ""

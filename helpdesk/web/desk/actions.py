@@ -37,6 +37,7 @@ ACTIONS = {
     "cancel_reply": Action(outbox.cancel_reply, forms.ReplyIdForm, names_own_target=True),
     "close": Action(closing.close_conversation, forms.CloseForm, then="done"),
     "reopen": Action(closing.reopen_conversation),
+    "undo_close": Action(closing.undo_close),
     "claim": Action(claims.claim, forms.ClaimForm),
     "release": Action(claims.release),
     "hand_over": Action(claims.hand_over, forms.HandOverForm),

@@ -37,6 +37,11 @@ def present_thread(
     limit = MOST if whole else RECENT
     messages = list(conversation.messages.order_by("-written_at", "-id")[: limit + 1])
     is_cut = len(messages) > limit and not whole
+    if is_cut:  # A reply or a close says that she saw everything that waits.
+        older = conversation.messages.filter(is_waiting=True).exclude(
+            pk__in=[m.pk for m in messages]
+        )
+        messages += older.order_by("-written_at", "-id")[:MOST]
     if focus not in messages:
         messages.append(focus)
     messages.reverse()
