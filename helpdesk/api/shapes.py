@@ -79,7 +79,7 @@ def describe_message(message: Message, sender: str | None, rules: Rules) -> Mess
     return {
         "id": message.pk,
         "conversation": message.conversation_id,
-        "sender": sender,
+        "sender": message.sent_from or sender,
         "text": message.text,
         "kind": message.kind,
         "external_id": message.external_id or None,

@@ -12,6 +12,9 @@ LONGEST_TEXT = 20_000
 OLDEST_BELIEVABLE = timedelta(days=365)
 """A live message dated before this came from a clock that was never set."""
 
+YEARS = range(1900, 2200)
+"""A time outside these is a placeholder or a slip, and may overflow in another time zone."""
+
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 WRITTEN_NUMBER = re.compile(r"(?:tel:|sms:|whatsapp:)?\s*(\(?\+?[\d\s().\-/]{7,30})", re.IGNORECASE)
 DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
@@ -35,9 +38,10 @@ def clean_sender(sender: str) -> str:
             number = phonenumbers.parse(spelling, settings.PHONE_REGION)
         except phonenumbers.NumberParseException:
             continue
-        if digits.startswith(("+", "0")) or phonenumbers.is_valid_number(number):
-            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
-    return sender
+        standard = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+        if standard == digits or digits[0] == "0" or phonenumbers.is_valid_number(number):
+            return standard
+    return digits if digits.startswith("+") else sender
 
 
 def time_written(sent_at: datetime | None, received_at: datetime, *, is_history: bool) -> datetime:

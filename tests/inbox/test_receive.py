@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.db import DatabaseError
 from django.utils import timezone
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from helpdesk.inbox import shared_commits
@@ -35,6 +35,12 @@ pytestmark = pytest.mark.usefixtures("desk")
 )
 def test_one_number_typed_two_ways_is_one_contact(receive, typed):
     assert receive(sender=typed).conversation_id == receive(sender="+27820001001").conversation_id
+
+
+@given(st.from_regex(r"\A(\+|00|\+27|\+270)?[0-9]{7,12}\Z"))
+@example("+27000123456")
+def test_cleaning_a_sender_twice_changes_nothing(sender):
+    assert clean_sender(clean_sender(sender)) == clean_sender(sender)
 
 
 def test_a_foreign_number_without_its_plus_is_recognised():
