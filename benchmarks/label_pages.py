@@ -18,10 +18,10 @@ from django.db.models import F
 from django.test import Client
 
 from helpdesk.accounts.models import Role, User
-from helpdesk.inbox.bulk import insert_all, update_all
 from helpdesk.inbox.intake import Incoming, receive_messages
-from helpdesk.inbox.label_merging import finish_merges
 from helpdesk.inbox.models import Contact, Conversation, Message, Wait
+from helpdesk.inbox.steering.label_merging import finish_merges
+from helpdesk.sql import insert_all, update_all
 from helpdesk.triage.label_editing import mark_merged
 from helpdesk.triage.models import Example, Label, Scheme
 from helpdesk.triage.rules import announce_rule_change

@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from helpdesk.accounts.access import signed_in_user
 from helpdesk.accounts.models import User
 from helpdesk.accounts.viewing import record_view
-from helpdesk.api.fields import IdField, LabelsSerializer, TextField, validated
+from helpdesk.api.fields import IdField, LabelsSerializer, TextField, TimeField, validated
 from helpdesk.api.shapes import (
     Refusal,
     ReplyShape,
@@ -21,9 +21,9 @@ from helpdesk.api.shapes import (
     describe_rows,
     schema_of,
 )
-from helpdesk.inbox.follow_up import FLAGS
 from helpdesk.inbox.models import Conversation, Note, SavedAnswer
-from helpdesk.inbox.replying import LONGEST_REPLY, send_reply
+from helpdesk.inbox.shift.follow_up import FLAGS
+from helpdesk.inbox.shift.replying import LONGEST_REPLY, send_reply
 from helpdesk.triage.serving import current_rules
 
 ROW, REPLY, REFUSAL = schema_of(RowShape), schema_of(ReplyShape), schema_of(Refusal)
@@ -64,7 +64,7 @@ class HandOverSerializer(serializers.Serializer[Any]):
 
 
 class SnoozeSerializer(SeenSerializer):
-    until = serializers.DateTimeField()
+    until = TimeField()
     reason = TextField(max_length=200)
 
 

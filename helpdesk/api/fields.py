@@ -1,10 +1,11 @@
 """Serializer fields that several calls share."""
 
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
 
-from helpdesk.inbox.cleaning import clean_text
+from helpdesk.inbox.cleaning import YEARS, clean_text
 from helpdesk.inbox.decisions import Labels
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import UnknownLabelError
@@ -26,6 +27,20 @@ class TextField(serializers.CharField):
 class IdField(serializers.IntegerField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(min_value=0, max_value=LARGEST_ID, **kwargs)
+
+
+class TimeField(serializers.DateTimeField):
+    def enforce_timezone(self, value: datetime) -> datetime:
+        if value.year not in YEARS:
+            self.fail("overflow")
+        return super().enforce_timezone(value)
+
+
+class SentAtField(serializers.DateTimeField):
+    """Her message is never refused over a placeholder such as 0001-01-01."""
+
+    def enforce_timezone(self, value: datetime) -> Any:
+        return super().enforce_timezone(value) if value.year in YEARS else None
 
 
 class LabelsSerializer(serializers.Serializer[Any]):

@@ -9,7 +9,14 @@ from rest_framework.views import APIView
 
 from helpdesk.accounts.access import IsStaff, IsStaffOrGateway, signed_in_user
 from helpdesk.accounts.viewing import record_view
-from helpdesk.api.fields import IdField, LabelsSerializer, TextField, validated
+from helpdesk.api.fields import (
+    IdField,
+    LabelsSerializer,
+    SentAtField,
+    TextField,
+    TimeField,
+    validated,
+)
 from helpdesk.api.paging import IdPageQuery, by_cursor, listing, page
 from helpdesk.api.shapes import MessageShape, describe_message, list_schema, schema_of
 from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender
@@ -30,7 +37,7 @@ class IncomingSerializer(serializers.Serializer[Any]):
     sender = TextField(max_length=255, help_text="A phone number, or any other id.")
     text = TextField(max_length=LONGEST_TEXT, allow_blank=True, trim_whitespace=False)
     external_id = TextField(max_length=255, trim_whitespace=False, **OPTIONAL)
-    sent_at = serializers.DateTimeField(required=False, allow_null=True)
+    sent_at = SentAtField(required=False, allow_null=True)
     language = TextField(max_length=35, **OPTIONAL)
     place = TextField(max_length=150, **OPTIONAL)
 
@@ -50,8 +57,8 @@ class MessageQuery(IdPageQuery):
     external_id = TextField(required=False, trim_whitespace=False)
     band = serializers.ChoiceField([band.slug for band in Band], required=False)
     language = TextField(required=False)
-    since = serializers.DateTimeField(required=False)
-    until = serializers.DateTimeField(required=False)
+    since = TimeField(required=False)
+    until = TimeField(required=False)
     waiting = serializers.BooleanField(required=False, allow_null=True, default=None)
 
 

@@ -12,7 +12,7 @@ from helpdesk.api.fields import TextField, validated
 from helpdesk.api.paging import IdPageQuery, by_cursor, listing, page
 from helpdesk.api.shapes import ReplyShape, describe_reply, list_schema, schema_of
 from helpdesk.inbox.models import Reply
-from helpdesk.inbox.outbox import barred, collectable_by, record_status
+from helpdesk.inbox.shift.outbox import barred, collectable_by, record_status
 
 REPLY = schema_of(ReplyShape)
 

@@ -13,6 +13,7 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from helpdesk.accounts.access import IsAdmin, signed_in_user
+from helpdesk.api.conversations import REFUSAL
 from helpdesk.api.fields import IdField, TextField, validated
 from helpdesk.api.paging import IdPageQuery, PageQuery, by_cursor, listing, page
 from helpdesk.api.shapes import list_schema, schema_of
@@ -124,7 +125,9 @@ class Alerts(APIView):
 class Acknowledgement(APIView):
     permission_classes = (IsAdmin,)
 
-    @extend_schema(request=AcknowledgementSerializer, responses={200: schema_of(AlertShape)})
+    @extend_schema(
+        request=AcknowledgementSerializer, responses={200: schema_of(AlertShape), 409: REFUSAL}
+    )
     def post(self, request: Request, pk: int) -> Response:
         """Acknowledge an alert with a note. 409 if a colleague already has."""
         note = validated(AcknowledgementSerializer, request.data)["note"]

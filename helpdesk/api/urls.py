@@ -3,7 +3,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from helpdesk.api import conversations, messages, model, outbox, queue, surveillance
 from helpdesk.api.conversations import action
-from helpdesk.inbox import claims, closing, follow_up
+from helpdesk.inbox.shift import claims, closing, follow_up
 
 conversation_calls = [
     path("", conversations.ConversationDetail.as_view()),

@@ -10,7 +10,7 @@ from helpdesk.inbox.models import Conversation, Decision, Message
 from helpdesk.inbox.nudges import nudge_learner
 from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
 from helpdesk.inbox.rescoring import rerank
-from helpdesk.inbox.withdrawing import date_restored_lesson
+from helpdesk.inbox.steering.withdrawing import date_restored_lesson
 from helpdesk.sql import update_all
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.models import Label, Scheme

@@ -4,16 +4,16 @@ from celery import shared_task
 
 from helpdesk.inbox.files.importing import run_pending_imports
 from helpdesk.inbox.files.uploads import discard_leftovers
-from helpdesk.inbox.follow_up import wake_those_due
-from helpdesk.inbox.label_merging import finish_merges
-from helpdesk.inbox.off_duty import email_overdue_emergencies, send_out_of_hours_notices
-from helpdesk.inbox.outbox import return_long_unsent, stop_barred
 from helpdesk.inbox.privacy.retention import erase_expired
 from helpdesk.inbox.privacy.wiping import finish_erasures
 from helpdesk.inbox.providers import health, kept_calls, media, sending, statuses
 from helpdesk.inbox.pulse import record_sweep
 from helpdesk.inbox.retraining import retrainer
-from helpdesk.inbox.withdrawing import finish_withdrawals
+from helpdesk.inbox.shift.follow_up import wake_those_due
+from helpdesk.inbox.shift.off_duty import email_overdue_emergencies, send_out_of_hours_notices
+from helpdesk.inbox.shift.outbox import return_long_unsent, stop_barred
+from helpdesk.inbox.steering.label_merging import finish_merges
+from helpdesk.inbox.steering.withdrawing import finish_withdrawals
 
 SCHEDULE = {
     "helpdesk.inbox.tasks.send_replies": 2.0,

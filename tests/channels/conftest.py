@@ -7,7 +7,7 @@ import pytest
 
 from helpdesk.inbox.models import Conversation
 from helpdesk.inbox.providers.setup import add_channel
-from helpdesk.inbox.replying import send_reply
+from helpdesk.inbox.shift.replying import send_reply
 from tests.channels.calls import NUMBER_ID, SECRETS, TOKEN
 
 

@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.models import Alias, Contact, Conversation, KeptCall, Message, Route
 from helpdesk.inbox.privacy.erasing import erase_contact
-from helpdesk.inbox.replying import save_draft
+from helpdesk.inbox.shift.closing import close_conversation
+from helpdesk.inbox.shift.replying import save_draft
 from helpdesk.triage.bands import Band
 from tests.channels.calls import NUMBER, USER_ID, payload, post, said, sign, wrap, write
 from tests.desk_fixtures import EMERGENCY, labels

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpdesk.accounts.models import AuditEntry
-from helpdesk.inbox.claims import take_next
 from helpdesk.inbox.decisions import relabel_message
+from helpdesk.inbox.shift.claims import take_next
 from helpdesk.web.highlights import highlight
 from tests.desk_fixtures import EMERGENCY, ROUTINE, THANKS, URGENT, find_label, labels
 

@@ -3,12 +3,12 @@ from datetime import datetime, time, timedelta
 import pytest
 from django.utils import timezone
 
-from helpdesk.inbox import off_duty
-from helpdesk.inbox.claims import take_next
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Desk, Reply, Wait
 from helpdesk.inbox.pulse import alerting_gap, take_pulse
 from helpdesk.inbox.queue import waiting
+from helpdesk.inbox.shift import off_duty
+from helpdesk.inbox.shift.claims import take_next
 from helpdesk.inbox.tasks import sweep
 from helpdesk.triage.serving import current_rules
 from tests.desk_fixtures import EMERGENCY, ROUTINE

@@ -1,12 +1,12 @@
 import pytest
 from django.utils import timezone
 
-from helpdesk.inbox import claims
-from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Conversation, Event
 from helpdesk.inbox.pulse import take_pulse
 from helpdesk.inbox.queue import in_hand
+from helpdesk.inbox.shift import claims
+from helpdesk.inbox.shift.closing import close_conversation
 from helpdesk.triage.serving import current_rules
 from tests.desk_fixtures import EMERGENCY
 

@@ -7,10 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from helpdesk.inbox import rescoring
-from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.queue import QueueFilter, count_by_band, waiting
+from helpdesk.inbox.shift.closing import close_conversation
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import DangerSign
 from helpdesk.triage.rules import announce_rule_change

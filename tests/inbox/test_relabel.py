@@ -1,10 +1,10 @@
 import pytest
 
-from helpdesk.inbox.closing import close_conversation, reopen_conversation, undo_close
 from helpdesk.inbox.decisions import relabel_message, undo_decision
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Decision
 from helpdesk.inbox.queue import waiting
+from helpdesk.inbox.shift.closing import close_conversation, reopen_conversation, undo_close
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Example
 from tests.desk_fixtures import EMERGENCY, ROUTINE, labels

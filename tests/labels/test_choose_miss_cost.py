@@ -2,8 +2,8 @@ import pytest
 
 from helpdesk.accounts.models import AuditEntry
 from helpdesk.inbox.decisions import relabel_message
-from helpdesk.inbox.miss_costs import FEWEST_TO_JUDGE, SETTINGS, try_miss_costs
 from helpdesk.inbox.models import Message
+from helpdesk.inbox.steering.miss_costs import FEWEST_TO_JUDGE, SETTINGS, try_miss_costs
 from helpdesk.triage.bands import Band
 from helpdesk.triage.label_editing import set_miss_cost
 from helpdesk.triage.models import Example, Policy

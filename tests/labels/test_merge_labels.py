@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from classifier import TextClassifier
 from helpdesk.accounts.models import AuditEntry
-from helpdesk.inbox import label_merging
-from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.decisions import relabel_message
-from helpdesk.inbox.label_merging import GRACE, finish_merges, merge_label
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Message, SavedAnswer, Wait
+from helpdesk.inbox.shift.closing import close_conversation
+from helpdesk.inbox.steering import label_merging
+from helpdesk.inbox.steering.label_merging import GRACE, finish_merges, merge_label
 from helpdesk.triage.label_editing import restore_label, retire_label
 from helpdesk.triage.models import Example, Label, TriageState
 from helpdesk.triage.serving import current_assessor

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from helpdesk.accounts.models import AuditEntry
 from helpdesk.inbox.decisions import relabel_message
-from helpdesk.inbox.label_previews import TOPIC_DUTIES
+from helpdesk.inbox.steering.label_previews import TOPIC_DUTIES
 from helpdesk.triage.bands import Band
 from helpdesk.triage.label_portraits import Tally
 from helpdesk.triage.models import Example, Label

@@ -1,9 +1,9 @@
 import pytest
 from django.test import Client
 
-from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.review import blind_sample
+from helpdesk.inbox.shift.closing import close_conversation
 from tests.desk_fixtures import ROUTINE, labels
 
 

@@ -5,12 +5,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from helpdesk.inbox.closing import reopen_conversation
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Decision, Draw, Message
 from helpdesk.inbox.review.answering import answer_review, undo_review
 from helpdesk.inbox.review.blind_sample import HOLD, next_blind_message
+from helpdesk.inbox.shift.closing import reopen_conversation
 from helpdesk.triage.models import Example
 from tests.desk_fixtures import EMERGENCY, ROUTINE, find_label
 

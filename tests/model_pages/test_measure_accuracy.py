@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from classifier.metrics import Proportion
 from helpdesk.inbox.decisions import undo_decision
 from helpdesk.inbox.intake import Incoming, receive_messages
-from helpdesk.inbox.label_merging import merge_label
 from helpdesk.inbox.models import Decision, Message
-from helpdesk.inbox.withdrawing import restore_lessons, span_days, withdraw_lessons
+from helpdesk.inbox.steering.label_merging import merge_label
+from helpdesk.inbox.steering.withdrawing import restore_lessons, span_days, withdraw_lessons
 from helpdesk.insights.accuracy import verdicts
 from helpdesk.insights.accuracy.figures import UrgencyFigures, rate_topics
 from helpdesk.insights.accuracy.verdicts import Source, Verdict, gather_evidence, list_misses

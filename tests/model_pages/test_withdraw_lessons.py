@@ -5,13 +5,17 @@ import pytest
 from django.utils import timezone
 
 from helpdesk.accounts.models import AuditEntry
-from helpdesk.inbox import withdrawing
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Withdrawal
 from helpdesk.inbox.review.answering import answer_review, undo_review
 from helpdesk.inbox.review.blind_sample import next_blind_message
+from helpdesk.inbox.steering import withdrawing
+from helpdesk.inbox.steering.withdrawing import (
+    preview_withdrawal,
+    restore_lessons,
+    withdraw_lessons,
+)
 from helpdesk.inbox.tasks import apply_withdrawals
-from helpdesk.inbox.withdrawing import preview_withdrawal, restore_lessons, withdraw_lessons
 from helpdesk.triage.models import Example
 from helpdesk.triage.serving import current_assessor
 from tests.desk_fixtures import find_label

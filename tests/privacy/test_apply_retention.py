@@ -4,14 +4,14 @@ import pytest
 from django.utils import timezone
 
 from helpdesk.accounts.models import AuditEntry
-from helpdesk.inbox import follow_up
-from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.models import Contact, Conversation, Import, KeptCall, KeptOptOut
 from helpdesk.inbox.opt_outs import count_kept_opt_outs
 from helpdesk.inbox.privacy import retention
 from helpdesk.inbox.privacy.retention import erase_expired, expired, set_retention
-from helpdesk.inbox.replying import reply_warning
+from helpdesk.inbox.shift import follow_up
+from helpdesk.inbox.shift.closing import close_conversation
+from helpdesk.inbox.shift.replying import reply_warning
 from helpdesk.triage import upkeep
 from helpdesk.triage.models import TriageState
 from tests.desk_fixtures import labels

@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from helpdesk.accounts.models import AuditEntry
-from helpdesk.inbox import claims, closing, decisions, follow_up, outbox, replying
+from helpdesk.inbox import decisions
+from helpdesk.inbox.shift import claims, closing, follow_up, outbox, replying
 from tests.desk_fixtures import ROUTINE, labels
 from tests.privacy.traces import MARKS, NUMBER, WORD, columns_that_hold
 

@@ -10,7 +10,6 @@ from django.db import connection
 from django.utils import timezone
 
 from helpdesk.accounts.models import AuditEntry
-from helpdesk.inbox.answer_index import answer_index
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.files import uploads
 from helpdesk.inbox.files.importing import run_pending_imports
@@ -19,6 +18,7 @@ from helpdesk.inbox.models import Contact, Conversation, Desk, Import, KeptCall,
 from helpdesk.inbox.privacy import erasing, wiping
 from helpdesk.inbox.privacy.erasing import erase_contact
 from helpdesk.inbox.privacy.holdings import find_conversations
+from helpdesk.inbox.shift.answer_index import answer_index
 from helpdesk.inbox.tasks import sweep
 from helpdesk.insights.models import SyndromeDay, WaitDay
 from helpdesk.triage.serving import current_rules

@@ -3,8 +3,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.models import Conversation, Desk
+from helpdesk.inbox.shift.closing import close_conversation
 from tests.privacy.traces import NUMBER, import_history
 
 API = "/api/v1/privacy"

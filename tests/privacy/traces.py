@@ -11,7 +11,6 @@ from django.utils.module_loading import import_string
 from classifier import TextClassifier
 from helpdesk.channels.inbound import Enclosure, Item
 from helpdesk.channels.outbound import ReturnPath
-from helpdesk.inbox import claims, follow_up, replying
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import (
@@ -25,6 +24,7 @@ from helpdesk.inbox.models import (
     SavedAnswer,
 )
 from helpdesk.inbox.providers.storing import store_items
+from helpdesk.inbox.shift import claims, follow_up, replying
 from helpdesk.inbox.tasks import sweep
 from helpdesk.insights import tasks as summaries
 from helpdesk.triage.models import ModelVersion

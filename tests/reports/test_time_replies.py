@@ -6,12 +6,12 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from helpdesk.inbox.closing import close_conversation, reopen_conversation
-from helpdesk.inbox.follow_up import snooze
-from helpdesk.inbox.label_merging import finish_merges
 from helpdesk.inbox.models import Wait
-from helpdesk.inbox.outbox import record_status
-from helpdesk.inbox.replying import send_reply
+from helpdesk.inbox.shift.closing import close_conversation, reopen_conversation
+from helpdesk.inbox.shift.follow_up import snooze
+from helpdesk.inbox.shift.outbox import record_status
+from helpdesk.inbox.shift.replying import send_reply
+from helpdesk.inbox.steering.label_merging import finish_merges
 from helpdesk.insights.models import WaitDay
 from helpdesk.insights.reports.days import Periods
 from helpdesk.insights.reports.reply_times import ReplyTimes

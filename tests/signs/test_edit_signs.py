@@ -4,8 +4,8 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from helpdesk.accounts.models import AuditEntry
-from helpdesk.inbox import sign_previews
-from helpdesk.inbox.sign_previews import preview_sign
+from helpdesk.inbox.steering import sign_previews
+from helpdesk.inbox.steering.sign_previews import preview_sign
 from helpdesk.triage import sign_editing
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import DangerSign

@@ -3,9 +3,9 @@ from datetime import time
 import pytest
 
 from helpdesk.inbox.decisions import relabel_message, undo_decision
-from helpdesk.inbox.label_merging import merge_label
 from helpdesk.inbox.models import Decision, Message
 from helpdesk.inbox.privacy.erasing import erase_contact
+from helpdesk.inbox.steering.label_merging import merge_label
 from helpdesk.insights.models import SyndromeDay
 from helpdesk.insights.surveillance.counts import Counts
 from helpdesk.insights.surveillance.watching import count_older_days, keep_watch

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from helpdesk.accounts import audit
 from helpdesk.accounts.access import signed_in_user
 from helpdesk.inbox.models import SavedAnswer
-from helpdesk.inbox.sms import measure_sms
+from helpdesk.inbox.shift.sms import measure_sms
 
 
 class AnswerForm(forms.ModelForm[SavedAnswer]):

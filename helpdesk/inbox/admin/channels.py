@@ -18,9 +18,9 @@ from helpdesk.channels import PROVIDERS
 from helpdesk.inbox.admin.channel_form import ChannelForm
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Channel, KeptCall, Reply
-from helpdesk.inbox.off_duty import link_to
 from helpdesk.inbox.providers.kept_calls import discard_call, replay_call
 from helpdesk.inbox.providers.setup import save_channel
+from helpdesk.inbox.shift.off_duty import link_to
 
 MOST_LISTED = 20
 

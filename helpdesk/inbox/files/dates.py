@@ -8,9 +8,10 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
+from helpdesk.inbox.cleaning import YEARS
+
 MONTH_FIRST_REGIONS = frozenset({"AS", "FM", "GU", "MH", "MP", "PH", "PR", "US", "VI"})
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-YEARS = range(1900, 2200)
 EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no time zone
 
 YEAR = r"(?P<year>\d{4}|\d{2})"

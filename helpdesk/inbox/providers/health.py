@@ -8,7 +8,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from helpdesk.inbox.models import Channel, ChannelProblem, Message
-from helpdesk.inbox.off_duty import REMIND_AFTER, email_on_call, link_to
+from helpdesk.inbox.shift.off_duty import REMIND_AFTER, email_on_call, link_to
 
 DAY = timedelta(days=1)
 PROBLEMS_KEPT_FOR = timedelta(days=30)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Channel, Conversation, Route
-from helpdesk.inbox.outbox import last_message
+from helpdesk.inbox.shift.outbox import last_message
 
 CLOSING_SOON = timedelta(hours=4)
 

@@ -1,8 +1,8 @@
 """Joining two conversations, when a provider shows that they are one mother's."""
 
-from helpdesk.inbox.closing import uncover
 from helpdesk.inbox.models import Contact, Conversation, Event, Route
 from helpdesk.inbox.rescoring import rerank
+from helpdesk.inbox.shift.closing import uncover
 from helpdesk.sql import update_all
 from helpdesk.triage.assessment import Assessor
 

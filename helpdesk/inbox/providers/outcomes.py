@@ -8,11 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from helpdesk.channels.outbound import Attempt, Outcome
-from helpdesk.inbox.follow_up import set_flag
 from helpdesk.inbox.locking import changing, locked_conversations
 from helpdesk.inbox.models import Channel, Reply, Route
-from helpdesk.inbox.outbox import record_status
 from helpdesk.inbox.providers.health import note_problem, pause, set_fault
+from helpdesk.inbox.shift.follow_up import set_flag
+from helpdesk.inbox.shift.outbox import record_status
 
 Status = Reply.Status
 LONGEST_BACKOFF = 300

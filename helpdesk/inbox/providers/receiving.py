@@ -10,11 +10,11 @@ from django.utils import timezone
 
 from helpdesk.channels.inbound import Answer, Call, UnreadableCall
 from helpdesk.inbox.cleaning import clean_sender
-from helpdesk.inbox.follow_up import set_flag
 from helpdesk.inbox.models import Channel, Conversation
 from helpdesk.inbox.providers.health import note_problem
 from helpdesk.inbox.providers.statuses import take_reports
 from helpdesk.inbox.providers.storing import store_items
+from helpdesk.inbox.shift.follow_up import set_flag
 
 logger = logging.getLogger(__name__)
 

@@ -14,11 +14,11 @@ from helpdesk.channels.outbound import Attempt, Outcome, Outgoing
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Channel, Reply, Route
-from helpdesk.inbox.outbox import barred, nudge_sender, record_status, why_barred
 from helpdesk.inbox.providers.health import set_fault
 from helpdesk.inbox.providers.outcomes import WORDS, locked_reply, record_setback
 from helpdesk.inbox.providers.statuses import FIRST_POLL, apply_reports
 from helpdesk.inbox.providers.turns import Turns
+from helpdesk.inbox.shift.outbox import barred, nudge_sender, record_status, why_barred
 
 logger = logging.getLogger(__name__)
 

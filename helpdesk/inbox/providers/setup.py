@@ -12,8 +12,8 @@ from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.channels import PROVIDERS
 from helpdesk.inbox.models import Channel, Reply
-from helpdesk.inbox.outbox import nudge_sender
 from helpdesk.inbox.sealing import seal
+from helpdesk.inbox.shift.outbox import nudge_sender
 
 
 def find_channel(kind: str, hook_key: str) -> Channel | None:

@@ -12,10 +12,10 @@ from helpdesk.channels.inbound import Report
 from helpdesk.channels.outbound import Attempt, Outcome
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.models import Channel, KeptReport, Reply
-from helpdesk.inbox.outbox import PROGRESS, record_status
 from helpdesk.inbox.providers.health import pause
 from helpdesk.inbox.providers.outcomes import locked_reply, record_setback
 from helpdesk.inbox.providers.turns import Turns
+from helpdesk.inbox.shift.outbox import PROGRESS, record_status
 
 Status = Reply.Status
 KEPT_FOR = timedelta(hours=1)

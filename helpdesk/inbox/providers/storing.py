@@ -7,14 +7,14 @@ from django.db import IntegrityError, OperationalError, connection, transaction
 
 from helpdesk.channels.inbound import Enclosure, Item
 from helpdesk.channels.outbound import WHATSAPP, ReturnPath
-from helpdesk.inbox.cleaning import clean_sender, clean_text
-from helpdesk.inbox.follow_up import set_flag
+from helpdesk.inbox.cleaning import YEARS, clean_sender, clean_text
 from helpdesk.inbox.intake import ATTEMPTS, Delivery, Incoming
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Attachment, Channel, Contact, Message, Route
 from helpdesk.inbox.nudges import nudge
 from helpdesk.inbox.providers.identity import Sighting, recognise
 from helpdesk.inbox.rescoring import rerank
+from helpdesk.inbox.shift.follow_up import set_flag
 
 Kind = Message.Kind
 ITEMS_PER_COMMIT = 50  # On SQLite, other writers wait for each commit.
@@ -96,7 +96,7 @@ def _as_incoming(item: Item) -> Incoming:
     return Incoming(
         text=item.text,
         external_id=item.external_id,
-        sent_at=item.sent_at,
+        sent_at=item.sent_at if item.sent_at and item.sent_at.year in YEARS else None,
         name=item.name,
         kind=item.kind,
     )

@@ -12,7 +12,7 @@ from classifier import metrics
 from classifier.arrays import Ints
 from classifier.metrics import CalibrationBin, LabelRates, Proportion
 from helpdesk.inbox.models import Decision
-from helpdesk.inbox.withdrawing import span_days
+from helpdesk.inbox.steering.withdrawing import span_days
 from helpdesk.insights.accuracy.verdicts import Verdict
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Label

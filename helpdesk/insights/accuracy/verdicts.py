@@ -16,7 +16,7 @@ from django.db.models import Case, Exists, F, Max, OuterRef, QuerySet, TextChoic
 from helpdesk.inbox.decisions import standing_decisions
 from helpdesk.inbox.models import Decision, Message
 from helpdesk.inbox.review.blind_sample import LAPSES_AFTER
-from helpdesk.inbox.withdrawing import span_days, withdrawn
+from helpdesk.inbox.steering.withdrawing import span_days, withdrawn
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from helpdesk.inbox.cleaning import clean_sender
 from helpdesk.inbox.models import Message, Reply
-from helpdesk.inbox.outbox import GONE, record_status
+from helpdesk.inbox.shift.outbox import GONE, record_status
 
 MOST_SHOWN = 50
 

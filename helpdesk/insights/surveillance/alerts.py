@@ -10,7 +10,7 @@ from django.utils import timezone
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.inbox.errors import RefusedError
-from helpdesk.inbox.off_duty import email_on_call, link_to
+from helpdesk.inbox.shift.off_duty import email_on_call, link_to
 from helpdesk.insights.models import Alert, Watch
 from helpdesk.insights.surveillance.packing import place_key
 from helpdesk.insights.surveillance.reading import merged_syndromes

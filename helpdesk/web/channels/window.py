@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from helpdesk.accounts.access import signed_in_user
-from helpdesk.inbox import replying
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Conversation
+from helpdesk.inbox.shift import replying
 from helpdesk.triage.serving import current_rules
 from helpdesk.web.desk.filters import FilterForm
 from helpdesk.web.desk.forms import DraftForm, IdField

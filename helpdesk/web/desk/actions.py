@@ -12,10 +12,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from helpdesk.accounts.access import signed_in_user
-from helpdesk.inbox import claims, closing, decisions, follow_up, outbox, replying
+from helpdesk.inbox import decisions
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Contact, Conversation
-from helpdesk.inbox.sms import measure_sms
+from helpdesk.inbox.shift import claims, closing, follow_up, outbox, replying
+from helpdesk.inbox.shift.sms import measure_sms
 from helpdesk.triage.serving import current_rules
 from helpdesk.web.desk import forms
 from helpdesk.web.desk.filters import FilterForm

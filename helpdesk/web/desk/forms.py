@@ -8,9 +8,9 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.follow_up import FLAGS
 from helpdesk.inbox.models import Contact, Note, SavedAnswer
-from helpdesk.inbox.replying import LONGEST_REPLY
+from helpdesk.inbox.shift.follow_up import FLAGS
+from helpdesk.inbox.shift.replying import LONGEST_REPLY
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import UnknownLabelError
 from helpdesk.triage.serving import current_rules

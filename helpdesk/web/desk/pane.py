@@ -9,14 +9,14 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.answers import offered_answers, search_answers, suggest_answers
 from helpdesk.inbox.decisions import standing_decisions
-from helpdesk.inbox.follow_up import FLAGS, has_flag
 from helpdesk.inbox.models import Contact, Conversation, Decision, Message, Reply, SavedAnswer
 from helpdesk.inbox.providers.limits import WayBack, way_back
 from helpdesk.inbox.queue import is_overdue
-from helpdesk.inbox.replying import reply_warning
-from helpdesk.inbox.sms import SmsLength, measure_sms
+from helpdesk.inbox.shift.answers import offered_answers, search_answers, suggest_answers
+from helpdesk.inbox.shift.follow_up import FLAGS, has_flag
+from helpdesk.inbox.shift.replying import reply_warning
+from helpdesk.inbox.shift.sms import SmsLength, measure_sms
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.prediction import give_reasons

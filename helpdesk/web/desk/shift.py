@@ -11,8 +11,8 @@ from django.views.decorators.http import require_GET, require_http_methods
 from helpdesk.accounts.access import signed_in_user
 from helpdesk.accounts.viewing import record_view
 from helpdesk.inbox import queue
-from helpdesk.inbox.closing import close_acknowledgements
 from helpdesk.inbox.models import Conversation, Message
+from helpdesk.inbox.shift.closing import close_acknowledgements
 from helpdesk.triage.bands import Band
 from helpdesk.triage.serving import current_rules
 from helpdesk.web.desk.rows import Row, present_rows

@@ -7,9 +7,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from helpdesk.accounts.access import admin_required, signed_in_user
-from helpdesk.inbox.label_merging import merge_label
-from helpdesk.inbox.label_previews import preview_merge, preview_minimum, preview_retirement
 from helpdesk.inbox.nudges import nudge_learner
+from helpdesk.inbox.steering.label_merging import merge_label
+from helpdesk.inbox.steering.label_previews import (
+    preview_merge,
+    preview_minimum,
+    preview_retirement,
+)
 from helpdesk.triage import label_editing
 from helpdesk.triage.models import Label
 from helpdesk.triage.serving import current_rules

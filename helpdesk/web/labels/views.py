@@ -7,9 +7,9 @@ from django.urls import reverse
 
 from helpdesk.accounts.access import admin_required, signed_in_user
 from helpdesk.accounts.viewing import record_view
-from helpdesk.inbox.label_previews import find_duty
 from helpdesk.inbox.models import Message
 from helpdesk.inbox.nudges import nudge_learner
+from helpdesk.inbox.steering.label_previews import find_duty
 from helpdesk.triage.bands import Band
 from helpdesk.triage.label_editing import edit_urgencies
 from helpdesk.triage.label_portraits import count_examples, find_telling_words, sample_examples

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from helpdesk.accounts.access import admin_required, signed_in_user
-from helpdesk.inbox.miss_costs import FEWEST_TO_JUDGE, list_settings, try_miss_costs
 from helpdesk.inbox.nudges import nudge_learner
+from helpdesk.inbox.steering.miss_costs import FEWEST_TO_JUDGE, list_settings, try_miss_costs
 from helpdesk.triage.bands import Band
 from helpdesk.triage.label_editing import set_miss_cost
 from helpdesk.triage.serving import current_rules

@@ -7,9 +7,9 @@ from django.views.decorators.http import require_GET, require_POST
 
 from helpdesk.accounts.access import admin_required, signed_in_user
 from helpdesk.accounts.viewing import record_view
-from helpdesk.inbox import withdrawing
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Withdrawal
+from helpdesk.inbox.steering import withdrawing
 from helpdesk.insights.accuracy.examples import take_census
 from helpdesk.triage.models import Example, TriageState
 from helpdesk.triage.serving import current_rules

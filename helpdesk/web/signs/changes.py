@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from helpdesk.accounts.access import admin_required, signed_in_user
 from helpdesk.accounts.viewing import record_view
 from helpdesk.inbox.nudges import nudge_learner
-from helpdesk.inbox.sign_previews import Match, preview_sign
+from helpdesk.inbox.steering.sign_previews import Match, preview_sign
 from helpdesk.triage import sign_editing
 from helpdesk.triage.models import DangerSign
 from helpdesk.triage.rules import Rules

@@ -3,8 +3,8 @@
 from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
-from helpdesk.inbox.answer_index import answer_index
 from helpdesk.inbox.models import Conversation, SavedAnswer
+from helpdesk.inbox.shift.answer_index import answer_index
 
 SUGGESTED = 5
 MOST_FOUND = 8

@@ -9,14 +9,14 @@ from django.db.models import Max
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.claims import give_to, require_up_to_date
 from helpdesk.inbox.decisions import Labels, record_labels, undo_decision
 from helpdesk.inbox.errors import RefusedError
-from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Decision, Event, Note, Wait
 from helpdesk.inbox.ranking import clear_rank
 from helpdesk.inbox.rescoring import rerank
+from helpdesk.inbox.shift.claims import give_to, require_up_to_date
+from helpdesk.inbox.shift.events import record_event
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.serving import current_assessor

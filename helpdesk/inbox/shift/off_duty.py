@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Desk, Message, Reply
-from helpdesk.inbox.outbox import queue_reply
 from helpdesk.inbox.pulse import on_call_addresses
 from helpdesk.inbox.queue import overdue_emergencies, waiting
+from helpdesk.inbox.shift.outbox import queue_reply
 from helpdesk.triage.serving import current_rules
 
 logger = logging.getLogger(__name__)

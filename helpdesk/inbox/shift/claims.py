@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from helpdesk.accounts.models import User
 from helpdesk.inbox.errors import RefusedError
-from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Event
 from helpdesk.inbox.queue import free
+from helpdesk.inbox.shift.events import record_event
 
 CLAIM = timedelta(minutes=15)
 """How long a claim lasts after its owner last typed or acted."""

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
-from helpdesk.inbox.claims import give_to, require_open, require_up_to_date
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.errors import RefusedError
-from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Contact, Conversation, Event, Note
 from helpdesk.inbox.queue import snoozed
+from helpdesk.inbox.shift.claims import give_to, require_open, require_up_to_date
+from helpdesk.inbox.shift.events import record_event
 from helpdesk.triage.bands import Band
 
+LONGEST_SNOOZE = timedelta(days=366)
 FLAGS = {
     "may_be_unsafe": "May not be safe to reply",
     "has_lost_baby": "Baby loss",
@@ -35,6 +36,8 @@ def snooze(
             raise RefusedError("emergency", "An unanswered emergency cannot be snoozed.")
         if until <= timezone.now():
             raise RefusedError("past", "Choose a time that is still to come.")
+        if until - timezone.now() > LONGEST_SNOOZE:
+            raise RefusedError("too_far", "Choose a time within a year from now.")
         conversation.status = Conversation.Status.SNOOZED
         conversation.snoozed_until, conversation.snooze_reason = until, reason
         give_to(conversation, None)

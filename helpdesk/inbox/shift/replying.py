@@ -1,16 +1,16 @@
 """A nurse's reply, from draft to outbox."""
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.claims import give_to, require_up_to_date
 from helpdesk.inbox.cleaning import clean_text
-from helpdesk.inbox.closing import confirm_labels, finish_wait
 from helpdesk.inbox.decisions import Labels
 from helpdesk.inbox.errors import RefusedError
-from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Event, Reply, SavedAnswer, Wait
-from helpdesk.inbox.outbox import queue_reply
 from helpdesk.inbox.providers.limits import way_back
+from helpdesk.inbox.shift.claims import give_to, require_up_to_date
+from helpdesk.inbox.shift.closing import confirm_labels, finish_wait
+from helpdesk.inbox.shift.events import record_event
+from helpdesk.inbox.shift.outbox import queue_reply
 from helpdesk.triage.serving import current_assessor
 
 LONGEST_REPLY = 4_096

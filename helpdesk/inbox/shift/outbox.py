@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
-from helpdesk.inbox.closing import finish_wait, return_to_queue
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.locking import changing
 from helpdesk.inbox.models import Conversation, Event, Message, Reply, Wait
 from helpdesk.inbox.nudges import nudge
+from helpdesk.inbox.shift.closing import finish_wait, return_to_queue
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.serving import current_assessor
 

@@ -1,0 +1,1 @@
+"""The admins' changes to labels, signs and lessons, where they reach past messages."""
