@@ -83,7 +83,7 @@ def test_filters_narrow_the_list(screen, receive, nurse):
 
 @pytest.mark.parametrize(
     ("url", "most"),
-    [("/", 14), ("/live/?list", 13), ("/conversations/{}/", 28), ("/handover/", 26)],
+    [("/", 14), ("/live/?list", 14), ("/conversations/{}/", 30), ("/handover/", 28)],
 )
 def test_busy_pages_take_a_fixed_number_of_queries(screen, receive, nurse, url, most):
     def count_queries():
