@@ -117,7 +117,7 @@ def restore_label(*, label_id: int, admin: User) -> Label:
 
 @changing_rules()
 def mark_merged(*, label_id: int, into_id: int, admin: User) -> Label:
-    """The first step of `inbox.steering.label_merging.merge_label`, which also moves the label's uses."""
+    """The first step of the inbox's `merge_label`, which also moves the label's uses."""
     label, into = _load_editable(label_id), _load_in_use(into_id)
     if label.merged_into == into:
         return label  # A double click.
