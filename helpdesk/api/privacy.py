@@ -22,7 +22,7 @@ from helpdesk.inbox.models import Conversation, Desk
 from helpdesk.inbox.privacy.erasing import erase_contact
 from helpdesk.inbox.privacy.exporting import export_contact
 from helpdesk.inbox.privacy.holdings import count_holdings, find_conversations, newest_message_id
-from helpdesk.inbox.privacy.retention import LONGEST_PERIOD, expired, set_retention
+from helpdesk.inbox.privacy.retention import LONGEST_PERIOD, count_expired, set_retention
 
 
 class HeldShape(TypedDict):
@@ -129,7 +129,7 @@ def _describe_retention(days: int | None = None) -> RetentionShape:
     days = days or desk.retention_days
     return {
         "days": days,
-        "expired": expired(days).count() if days else 0,
+        "expired": count_expired(days).number if days else 0,
         "is_clearing_traces": desk.erased_at is not None,
     }
 

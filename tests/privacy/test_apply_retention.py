@@ -63,11 +63,11 @@ def test_an_old_closed_conversation_goes_as_in_an_erasure(her, close, let_pass, 
 
 def test_a_waiting_or_snoozed_conversation_is_never_touched(receive, nurse, let_pass):
     receive()
-    message, until = receive(), timezone.now() + timedelta(days=900)
+    message, until = receive(), timezone.now() + timedelta(days=300)
     follow_up.snooze(
         conversation_id=message.conversation_id, nurse=nurse, seen=2**31, until=until, reason="Scan"
     )
-    let_pass(days=400)
+    let_pass(days=200)
     assert (expired(1).count(), erase_expired()) == (0, 0)
 
 

@@ -4,6 +4,7 @@ from zipfile import ZipFile
 import pytest
 
 from helpdesk.inbox.models import Conversation, Desk
+from helpdesk.inbox.privacy import retention
 from helpdesk.inbox.shift.closing import close_conversation
 from tests.privacy.traces import NUMBER, import_history
 
@@ -68,6 +69,15 @@ def test_a_retention_period_is_previewed_before_it_is_saved(screen):
     assert Desk.load().retention_days == 1825
     screen.post("/privacy/retention/", {"days": ""})
     assert Desk.load().retention_days is None
+
+
+def test_a_large_preview_says_that_it_is_an_upper_bound(screen, monkeypatch):
+    import_history(90)
+    import_history(90, "wrote again")
+    import_history(3, "wrote again")
+    assert "<b>1 of 2" in screen.post("/privacy/retention/", {"days": 30}).text
+    monkeypatch.setattr(retention, "MOST_COUNTED_EXACTLY", 1)
+    assert "<b>Up to 2 of 2" in screen.post("/privacy/retention/", {"days": 30}).text
 
 
 @pytest.mark.parametrize("days", ["0", "-1", "1.5", "soon", "9" * 30])

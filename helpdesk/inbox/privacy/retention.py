@@ -3,7 +3,8 @@
 import threading
 import time
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
@@ -17,8 +18,11 @@ from helpdesk.inbox.locking import locked_conversations
 from helpdesk.inbox.models import Conversation, Desk, Message, Note, Reply
 from helpdesk.inbox.nudges import nudge
 from helpdesk.inbox.privacy.erasing import delete_conversations, is_importing, start_forgetting
+from helpdesk.inbox.queue import closed
 
 LONGEST_PERIOD = 36_500
+MOST_COUNTED_EXACTLY = 10_000
+"""Looking into each of a year's conversations takes seconds, which is too long for a preview."""
 
 # What one transaction may delete, unless a single conversation is larger.
 MOST_CONVERSATIONS = 200
@@ -33,16 +37,28 @@ PURGE_WITHIN = timedelta(minutes=10)
 _erasing = threading.Lock()
 
 
+class ExpiredCount(NamedTuple):
+    number: int
+    is_exact: bool  # If not, a few of them may yet be kept, for a later note, reply or import.
+
+    def __str__(self) -> str:
+        return f"{self.number:,}" if self.is_exact else f"up to {self.number:,}"
+
+
 def expired(days: int) -> QuerySet[Conversation]:
     """Closed, with nothing written for this long. History is as old as when it was written."""
     cutoff, hers = timezone.now() - timedelta(days=days), OuterRef("pk")
-    return Conversation.objects.filter(
+    return _closed_before(cutoff).filter(
         ~Exists(Message.objects.filter(conversation=hers, written_at__gte=cutoff)),
         ~Exists(Reply.objects.filter(conversation=hers, created_at__gte=cutoff)),
         ~Exists(Note.objects.filter(conversation=hers, created_at__gte=cutoff)),
-        status=Conversation.Status.CLOSED,
-        last_activity_at__lt=cutoff,
     )
+
+
+def count_expired(days: int) -> ExpiredCount:
+    most = _closed_before(timezone.now() - timedelta(days=days)).count()
+    is_exact = most <= MOST_COUNTED_EXACTLY
+    return ExpiredCount(expired(days).count() if is_exact else most, is_exact)
 
 
 def set_retention(*, days: int | None, admin: User, confirmed: bool = False) -> None:
@@ -50,7 +66,7 @@ def set_retention(*, days: int | None, admin: User, confirmed: bool = False) -> 
     if days and not confirmed:
         raise RefusedError(
             "needs_confirmation",
-            f"Conversations that this would erase now: {expired(days).count():,}. "
+            f"Conversations that this would erase now: {count_expired(days)}. "
             "Confirm that you mean to.",
         )
     with transaction.atomic():
@@ -79,6 +95,10 @@ def erase_expired() -> int:
     if erased:
         start_forgetting()
     return erased
+
+
+def _closed_before(cutoff: datetime) -> QuerySet[Conversation]:
+    return closed().filter(last_activity_at__lt=cutoff).order_by()
 
 
 def _batches(ids: list[int]) -> Iterator[list[int]]:

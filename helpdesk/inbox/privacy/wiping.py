@@ -9,7 +9,7 @@ from django.db import connection
 from helpdesk.inbox.models import Desk
 from helpdesk.triage.models import TriageState
 
-LARGEST_COMPACTED_BYTES = 100 * 2**20
+LARGEST_COMPACTED_BYTES = 50 * 2**20
 """Intake waits while the file is rewritten, so a larger one is left to `nursedesk compact`."""
 
 LONGEST_WAIT_MILLISECONDS = 200

@@ -12,7 +12,7 @@ from helpdesk.inbox.opt_outs import count_kept_opt_outs, has_kept_opt_out
 from helpdesk.inbox.privacy.erasing import erase_contact, unimported_files
 from helpdesk.inbox.privacy.exporting import export_contact
 from helpdesk.inbox.privacy.holdings import count_holdings, find_conversations
-from helpdesk.inbox.privacy.retention import expired, set_retention
+from helpdesk.inbox.privacy.retention import count_expired, set_retention
 from helpdesk.inbox.privacy.wiping import is_too_large_to_compact
 from helpdesk.triage.bands import Band
 from helpdesk.triage.serving import current_rules
@@ -68,7 +68,7 @@ def retention(request: HttpRequest) -> HttpResponse:
     if days and not confirmed:
         context = {
             "days": days,
-            "expired": expired(days).count(),
+            "expired": count_expired(days),
             "total": Conversation.objects.count(),
         }
         return render(request, "privacy/retention.html", context)
