@@ -68,7 +68,7 @@ def _layout(model: type[models.Model], names: tuple[str, ...] = ()) -> Layout:
     )
 
 
-def fetch(statement: str, values: Collection[object] = ()) -> list[tuple[Any, ...]]:
+def fetch(statement: str, values: Collection[Any] = ()) -> list[tuple[Any, ...]]:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(statement, list(values))
         return list(cursor.fetchall())

@@ -66,7 +66,7 @@ def take_pulse(user: User, rules: Rules) -> Pulse:
         last_message_at=newest[0].received_at if newest else None,
         is_worker_down=silence > LONGEST_WORKER_SILENCE,
         counts={
-            band: max(count, swept) if count == MOST_COUNTED else count
+            Band(band): max(count, swept) if count == MOST_COUNTED else count
             for band, count, swept in zip_longest(Band, counts, desk.band_counts, fillvalue=0)
         },
         newest_emergency=newest_emergency or 0,

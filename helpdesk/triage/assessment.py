@@ -6,9 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from classifier import Features, TextClassifier, featurise
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
@@ -94,7 +91,7 @@ class Assessor:
         if model is None or not columns:
             return [Suggestion()] * count
         ids = [int(model.labels[column]) for column in columns]
-        table: NDArray[np.float64] = model.predict_proba(features)[:, columns] + 1e-300
+        table = model.predict_proba(features)[:, columns] + 1e-300
         table /= table.sum(axis=1, keepdims=True)
         return [
             Suggestion(ids[best], ids, row)

@@ -92,11 +92,12 @@ def _copy_day(day: date) -> WaitDay:
     waits = Wait.objects.filter(**whole_days(day, day).on("started_at")).values_list(
         "id", "started_at", "ended_at", "outcome", "band", "topic", "nurse", "language"
     )
+    states = {Wait.Outcome.CLOSED.value: State.CLOSED}
     batch = _pack(
         day,
         (
-            Row(start, end, State.CLOSED if how == Wait.Outcome.CLOSED else State.ANSWERED, *rest)
-            for _, start, end, how, *rest in waits
+            Row(start, end, states.get(outcome, State.ANSWERED), band, topic_id, nurse_id, language)
+            for _, start, end, outcome, band, topic_id, nurse_id, language in waits
         ),
     )
     # From the very rows that were packed, so a wait that ends meanwhile shows as a difference.
@@ -120,6 +121,7 @@ def _read_unfinished(since: date, until: date) -> list[Batch]:
         for start, band, topic_id, language in begun.values_list(
             "waiting_since", "band", "topic", "contact__language"
         ):
+            assert start  # Every open conversation has one.
             row = Row(start, now, State.WAITING, band, topic_id, None, language)
             by_day[start.astimezone(zone).date()].append(row)
     return [_pack(day, rows) for day, rows in by_day.items()]

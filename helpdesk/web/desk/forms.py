@@ -52,9 +52,9 @@ class PaneQuery(forms.Form):
 class ActionForm(forms.Form):
     use_required_attribute = False
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, data: QueryDict | None = None, **kwargs: Any) -> None:
         prefix = type(self).__name__.removesuffix("Form").lower()
-        super().__init__(*args, auto_id=f"{prefix}-%s", label_suffix="", **kwargs)
+        super().__init__(data, auto_id=f"{prefix}-%s", label_suffix="", **kwargs)
 
     def arguments(self) -> dict[str, Any]:
         return dict(self.cleaned_data)

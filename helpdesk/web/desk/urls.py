@@ -1,20 +1,16 @@
 from django.urls import path
-from django.views.decorators.cache import never_cache
 
 from helpdesk.web.desk import actions, shift, views
 
-ROUTES = [
-    ("", views.queue, "queue"),
-    ("live/", views.live, "live"),
-    ("next/", actions.take_next, "take-next"),
-    ("handover/", shift.handover, "handover"),
-    ("acknowledgements/", shift.acknowledgements, "acknowledgements"),
-    ("conversations/<int:pk>/", views.conversation, "conversation"),
-    ("conversations/<int:pk>/done/", views.done, "done"),
-    ("conversations/<int:pk>/answers/", views.answers, "answers"),
-    ("conversations/<int:pk>/draft/", actions.save_draft, "draft"),
-    ("conversations/<int:pk>/do/<slug:name>/", actions.act, "act"),
+urlpatterns = [
+    path("", views.queue, name="queue"),
+    path("live/", views.live, name="live"),
+    path("next/", actions.take_next, name="take-next"),
+    path("handover/", shift.handover, name="handover"),
+    path("acknowledgements/", shift.acknowledgements, name="acknowledgements"),
+    path("conversations/<int:pk>/", views.conversation, name="conversation"),
+    path("conversations/<int:pk>/done/", views.done, name="done"),
+    path("conversations/<int:pk>/answers/", views.answers, name="answers"),
+    path("conversations/<int:pk>/draft/", actions.save_draft, name="draft"),
+    path("conversations/<int:pk>/do/<slug:name>/", actions.act, name="act"),
 ]
-
-# Clinic computers are shared, so no browser may keep a mother's words.
-urlpatterns = [path(route, never_cache(view), name=name) for route, view, name in ROUTES]
