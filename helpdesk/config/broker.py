@@ -13,11 +13,15 @@ class Channel(filesystem.Channel):
     # Nothing is broadcast, and processes that start together race to write the fanout table.
     supports_fanout = False
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         """Rename the task into place: kombu's own writer lets a worker read half a file."""
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.draft")
-        draft.write_text(dumps(message))
-        draft.rename(draft.with_suffix(f".{queue}.msg"))
+        try:
+            draft.write_text(dumps(message))
+            draft.rename(draft.with_suffix(f".{queue}.msg"))
+        except OSError:  # On a full disk, every tick of beat would leave an empty file.
+            draft.unlink(missing_ok=True)
+            raise
 
 
 class Transport(filesystem.Transport):

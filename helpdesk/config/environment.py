@@ -80,6 +80,11 @@ def long_secret(text: str) -> str:
     return text
 
 
+def token(text: str) -> str:
+    _require(len(text) >= 32 and len(set(text)) >= 5 and text.isascii())
+    return text
+
+
 def time_zone(text: str) -> str:
     return ZoneInfo(text).key
 

@@ -27,6 +27,7 @@ PARSERS = [
         ("NURSEDESK_DATA_DIR", __file__),
         ("NURSEDESK_DEBUG", "maybe"),
         ("NURSEDESK_IDLE_MINUTES", "0"),
+        ("NURSEDESK_METRICS_TOKEN", "sesame"),
         ("NURSEDESK_PHONE_REGION", "XX"),
         ("NURSEDESK_PUBLIC_URL", "desk.example.org"),
         ("NURSEDESK_SECRET_KEY", "sesame"),

@@ -1,0 +1,35 @@
+"""A failed database gets a 503, which tells a gateway to send again and a nurse to wait."""
+
+import sys
+
+from django import db
+from django.http import HttpRequest, HttpResponse
+
+from helpdesk.web import errors
+
+# Out of reach, full, locked or read-only. Django's other database errors are mistakes of ours.
+OUTAGES = (db.OperationalError, db.InterfaceError, db.InternalError)
+
+
+def find_database_error(error: BaseException | None) -> db.Error | None:
+    """`error` itself, or the database's error that led to it."""
+    while error is not None and not isinstance(error, db.Error):
+        error = error.__context__
+    return error
+
+
+def answer_server_error(request: HttpRequest) -> HttpResponse:
+    if _is_outage(sys.exception()):
+        return errors.unavailable(request)
+    return errors.server_error(request)
+
+
+def answer_bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django takes a session that could not be saved for one that the user has just ended."""
+    if _is_outage(exception):
+        return errors.unavailable(request)
+    return errors.bad_request(request, exception)
+
+
+def _is_outage(error: BaseException | None) -> bool:
+    return isinstance(find_database_error(error), OUTAGES)
