@@ -40,6 +40,8 @@ def suggest_answers(conversation: Conversation, text: str) -> list[SavedAnswer]:
 def search_answers(conversation: Conversation, words: str) -> list[SavedAnswer]:
     """An English word also finds the translations of the answer that holds it."""
     answers = offered_answers(conversation)
+    if not words and not conversation.has_lost_baby:  # Condolences must not be one slip away.
+        answers = answers.exclude(topics__slug="baby-loss")
     for word in words.split():
         answers = answers.filter(
             Q(title__icontains=word)

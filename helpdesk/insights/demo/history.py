@@ -1,6 +1,7 @@
 """Simulated past traffic, handled by simulated nurses, so that reports have something to show."""
 
 import random
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, time, timedelta
 
@@ -54,7 +55,10 @@ def deal_with(arrivals: Sequence[tuple[Incoming, Sample]], chance: random.Random
     """Store past messages with their decisions, waits and replies. The model is not taught."""
     delivery = Delivery([incoming for incoming, _ in arrivals], as_history=True)
     nurses = list(User.objects.on_staff())
-    answers = list(SavedAnswer.objects.all())
+    answers: defaultdict[int | None, list[SavedAnswer]] = defaultdict(list)
+    for answer in SavedAnswer.objects.prefetch_related("topics"):
+        for topic in answer.topics.all():
+            answers[topic.pk].append(answer)
     with transaction.atomic():
         messages = [received.message for received in delivery.store()]
         decisions, waits = [], []
@@ -72,7 +76,8 @@ def deal_with(arrivals: Sequence[tuple[Incoming, Sample]], chance: random.Random
             message.conversation.last_message_id = message.pk
             message.conversation.last_activity_at = wait.ended_at
             if wait.outcome == Wait.Outcome.REPLIED:
-                replies.append(_reply(message, wait, chance.choice(answers)))
+                fitting = answers[message.topic_id] or [SavedAnswer(text="We have done that.")]
+                replies.append(_reply(message, wait, chance.choice(fitting)))
         insert_all(replies)
         update_all(messages)
         conversations: set[Conversation] = {message.conversation for message in messages}

@@ -32,7 +32,7 @@ class Section(NamedTuple):
 def handover(request: HttpRequest) -> HttpResponse:
     nurse, rules = signed_in_user(request), current_rules()
     views = [
-        ("Urgent", queue.waiting().filter(band__lte=Band.URGENT), ""),
+        ("Emergency or urgent", queue.waiting().filter(band__lte=Band.URGENT), ""),
         ("Overdue", queue.waiting().filter(queue.overdue(rules)), "?show=overdue"),
         ("Reply not delivered", queue.undelivered(), "?show=undelivered"),
         ("Claimed or escalated", queue.in_hand(), "?show=claimed"),
