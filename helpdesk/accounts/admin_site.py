@@ -1,11 +1,13 @@
 """Django's admin, which serves the desk's plain records."""
 
+import re
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -13,11 +15,20 @@ from django.utils.decorators import method_decorator
 
 from helpdesk.accounts.access import IsAdmin
 
+ID = re.compile("[0-9]{1,18}")
+
 
 class DeskAdminSite(admin.AdminSite):
     site_header = site_title = "Nursedesk"
     index_title = "Administration"
     enable_nav_sidebar = False
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        """Every admin page asks this first. They pass filters and ticked ids on unchecked."""
+        has_nul = any("\0" in "".join(values) for _, values in request.GET.lists())
+        if has_nul or not all(map(ID.fullmatch, request.POST.getlist(ACTION_CHECKBOX_NAME))):
+            raise BadRequest
+        return super().has_permission(request)
 
     @method_decorator(login_not_required)
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -55,10 +55,13 @@ class ClaimSerializer(serializers.Serializer[Any]):
     take_over = serializers.BooleanField(required=False)
 
 
+class ColleagueField(serializers.SlugRelatedField[User]):
+    def to_internal_value(self, data: Any) -> User:
+        return super().to_internal_value(TextField().run_validation(data))
+
+
 class HandOverSerializer(serializers.Serializer[Any]):
-    colleague = serializers.SlugRelatedField(
-        slug_field="username", queryset=User.objects.on_staff()
-    )
+    colleague = ColleagueField(slug_field="username", queryset=User.objects.on_staff())
     reason = TextField(max_length=200, required=False, allow_blank=True)
     escalate = serializers.BooleanField(required=False)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from helpdesk.inbox.cleaning import YEARS, clean_text
+from helpdesk.inbox.cleaning import LONGEST_TEXT, YEARS, clean_text
 from helpdesk.inbox.decisions import Labels
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import UnknownLabelError
@@ -21,6 +21,8 @@ class TextField(serializers.CharField):
         text = super().to_internal_value(clean_text(data) if isinstance(data, str) else data)
         if not text and not self.allow_blank:
             self.fail("blank")
+        if len(text) > (longest := self.max_length or LONGEST_TEXT):
+            self.fail("max_length", max_length=longest)  # Before DRF checks each character.
         return text
 
 

@@ -6,11 +6,14 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.db import Error as DatabaseFailure
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.db.models import BigIntegerField
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
 from django.utils.encoding import escape_uri_path
 
 from helpdesk.accounts.middleware import is_background
 from helpdesk.accounts.models import User
+from helpdesk.channels.reading import LARGEST_FORM
 from helpdesk.config.logs import hide_secret_paths
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -72,12 +75,28 @@ def refuse_large_body(get_response: Handler) -> Handler:
     """Refuse by the declared length, before anything is parsed."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        is_upload = request.content_type == "multipart/form-data"
-        limit = settings.MAX_UPLOAD_SIZE if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        limit = {
+            "multipart/form-data": settings.MAX_UPLOAD_SIZE,
+            "application/x-www-form-urlencoded": LARGEST_FORM,
+        }.get(request.content_type or "", settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         length = request.headers.get("Content-Length", "")
+        if not length and "Transfer-Encoding" in request.headers:
+            # Gunicorn passes chunks on unmeasured, and Django would take the body for empty.
+            return JsonResponse({"detail": "Send the body with a Content-Length."}, status=411)
         if length.isdecimal() and int(length) > limit:
             detail = f"The request is larger than the limit of {limit // 2**20} MB."
             return JsonResponse({"detail": detail}, status=413)
         return get_response(request)
 
     return middleware
+
+
+class RefuseImpossibleIds(MiddlewareMixin):
+    """SQLite raises an error for an id past 64 bits, where it should find nothing."""
+
+    def process_view(
+        self, request: HttpRequest, view: object, args: object, kwargs: dict[str, object]
+    ) -> None:
+        ids = (value for value in kwargs.values() if isinstance(value, int))
+        if max(ids, default=0) > BigIntegerField.MAX_BIGINT:
+            raise Http404

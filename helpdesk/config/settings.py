@@ -81,6 +81,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "helpdesk.accounts.middleware.extend_active_session",
     "helpdesk.accounts.middleware.SignInRequired",
+    "helpdesk.config.middleware.RefuseImpossibleIds",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -191,6 +192,7 @@ ALLOWED_HOSTS = [
     *("localhost", "127.0.0.1", "[::1]", PUBLIC_HOST),
     *env.read("NURSEDESK_ALLOWED_HOSTS", str, "", expected="host names").replace(",", " ").split(),
 ]
+CSRF_FAILURE_VIEW = "helpdesk.web.errors.stale_form"
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 BEHIND_TLS = PUBLIC_URL.startswith("https://")
 if BEHIND_TLS:
@@ -247,7 +249,7 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["helpdesk.accounts.access.IsStaff"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["helpdesk.api.parsing.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "helpdesk.api.errors.handle_exception",
@@ -257,6 +259,10 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Nursedesk API",
     "VERSION": __version__,
     "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "helpdesk.api.schema.add_error_responses",
+    ],
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["helpdesk.accounts.access.IsStaffOrGateway"],
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -30,10 +30,10 @@ def export_messages(
     """Audits at once, then yields the file a page at a time. Both dates are included."""
     messages, zone = Message.objects.all(), timezone.get_default_timezone()
     details = ["without senders" if anonymous else "with senders"]
-    if since:
+    if since and since > date.min:  # The ends of the calendar overflow in UTC.
         messages = messages.filter(written_at__gte=datetime.combine(since, time.min, zone))
         details.append(f"from {since}")
-    if until:
+    if until and until < date.max:
         messages = messages.filter(written_at__lte=datetime.combine(until, time.max, zone))
         details.append(f"to {until}")
     audit.record(actor=admin, action="export messages", detail=", ".join(details))

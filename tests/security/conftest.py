@@ -1,0 +1,80 @@
+from types import SimpleNamespace
+
+import pytest
+from django.utils import timezone
+
+from helpdesk.accounts.models import SignInRule, User
+from helpdesk.accounts.tokens import issue_token
+from helpdesk.inbox.decisions import relabel_message
+from helpdesk.inbox.files import uploads
+from helpdesk.inbox.intake import Incoming, receive_messages
+from helpdesk.inbox.models import Attachment
+from helpdesk.inbox.models.reviews import Withdrawal
+from helpdesk.inbox.providers.setup import add_channel
+from helpdesk.inbox.shift.follow_up import add_note
+from helpdesk.inbox.shift.replying import send_reply
+from helpdesk.inbox.tasks import run_imports
+from helpdesk.insights.models import Alert
+from tests.desk_fixtures import EMERGENCY, ROUTINE, THANKS, find_label, labels
+from tests.security.marks import HER_NUMBER, HER_WORD, MARKUP
+
+
+@pytest.fixture
+def records(desk, nurse, other_nurse, admin, gateway, catch_up):
+    """One of everything that has an address, with markup and a formula wherever text can go."""
+    name, now, today = f"={MARKUP}", timezone.now(), timezone.localdate()
+    hers = f"{name} {HER_WORD}"
+    User.objects.filter(pk=nurse.pk).update(display_name=name)
+    texts = {HER_NUMBER: ROUTINE, name: EMERGENCY, "answered": ROUTINE, "thankful": THANKS}
+    incoming = [
+        Incoming(sender=sender, text=f"{hers} {text}", name=hers, place=name, language=name)
+        for sender, text in texts.items()
+    ]
+    message, emergency, answered, _ = (
+        each.message for each in receive_messages(incoming=incoming, posted_by=gateway)
+    )
+    for each, chosen in [
+        (emergency, labels(urgency="emergency", syndrome="hemorrhagic")),
+        (answered, labels(urgency="urgent", topic="complaint")),
+    ]:
+        relabel_message(message_id=each.pk, labels=chosen, nurse=nurse)
+    add_note(conversation_id=message.conversation_id, nurse=nurse, text=hers)
+    reply, _ = send_reply(
+        conversation_id=answered.conversation_id, nurse=nurse, text=hers, seen=answered.pk, key="1"
+    )
+    job = uploads.keep_file(
+        name=name,
+        data=f"text\tplace\t{name}\n{hers}\t{name}\tx".encode(),
+        as_history=True,
+        admin=admin,
+    )
+    uploads.request_check(job_id=job.pk)
+    run_imports()
+    catch_up()
+    SignInRule.objects.create(pk=1)
+    issue_token(user=gateway, name=name)
+    channel = add_channel(
+        kind="turn", name=name, settings={"webhook_secret": "s", "api_token": "t"}
+    )
+    days = dict.fromkeys(["first_day", "last_day", "since", "until"], today)
+    figures = {"detector": "adjusted", "score": 5, "count": 9, "usual_low": 0, "usual_high": 2}
+    syndrome = find_label("syndrome", "hemorrhagic")
+    return SimpleNamespace(
+        message=message,
+        reply=reply,
+        job=job,
+        channel=channel,
+        kept_call=channel.kept_calls.create(digest="1", reason="Not JSON.", body=hers.encode()),
+        attachment=Attachment.objects.create(
+            message=message,
+            description=hers,
+            status=Attachment.Status.STORED,
+            content_type="text/html",
+            content=hers.encode(),
+            size=len(hers),
+        ),
+        alert=Alert.objects.create(syndrome_id=syndrome.pk, place=name, **days, **figures),
+        withdrawal=Withdrawal.objects.create(
+            teacher=admin, first_moment=now, last_moment=now, examples=0
+        ),
+    )
