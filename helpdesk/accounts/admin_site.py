@@ -16,6 +16,7 @@ from django.utils.decorators import method_decorator
 from helpdesk.accounts.access import IsAdmin
 
 ID = re.compile("[0-9]{1,18}")
+UNFIT_FILTER = re.compile(r"\x00|^0001-|^9999-12-31")  # A NUL, or a time that overflows in UTC.
 
 
 class DeskAdminSite(admin.AdminSite):
@@ -25,8 +26,9 @@ class DeskAdminSite(admin.AdminSite):
 
     def has_permission(self, request: HttpRequest) -> bool:
         """Every admin page asks this first. They pass filters and ticked ids on unchecked."""
-        has_nul = any("\0" in "".join(values) for _, values in request.GET.lists())
-        if has_nul or not all(map(ID.fullmatch, request.POST.getlist(ACTION_CHECKBOX_NAME))):
+        filters = (value for _, values in request.GET.lists() for value in values)
+        ticked = request.POST.getlist(ACTION_CHECKBOX_NAME)
+        if any(map(UNFIT_FILTER.search, filters)) or not all(map(ID.fullmatch, ticked)):
             raise BadRequest
         return super().has_permission(request)
 

@@ -1,8 +1,12 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from django.core.management import call_command
 
 from helpdesk.accounts.models import User
 from tests.desk_fixtures import EMERGENCY, ROUTINE, URGENT
+
+TOMORROW = (datetime.now(UTC) + timedelta(days=1)).isoformat()
 
 
 @pytest.fixture
@@ -82,7 +86,7 @@ def test_every_step_of_a_shift_has_a_call(api, api_as, other_nurse, receive):
         (api, "close", seen, {"code": "held"}),
         (colleague, "acknowledge", {}, {"escalated_to": None}),
         (colleague, "release", {}, {"owner": None}),
-        (api, "snooze", seen | {"until": "2999-01-01T08:00", "reason": "x"}, {"status": "snoozed"}),
+        (api, "snooze", seen | {"until": TOMORROW, "reason": "x"}, {"status": "snoozed"}),
         (api, "wake", {}, {"status": "waiting"}),
         (api, "close", seen | {"labels": {"urgency": "routine"}}, {"status": "closed"}),
         (api, "reopen", {}, {"status": "waiting"}),

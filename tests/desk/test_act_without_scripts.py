@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.utils import timezone
@@ -6,6 +6,8 @@ from django.utils import timezone
 from helpdesk.inbox.models import Contact, Conversation, Desk, Draft, Note, Reply, SavedAnswer
 from helpdesk.inbox.queue import waiting
 from tests.desk_fixtures import THANKS, URGENT
+
+TOMORROW = (datetime.now(UTC) + timedelta(days=1)).isoformat()
 
 
 @pytest.fixture
@@ -90,7 +92,7 @@ def test_a_mistake_keeps_what_was_typed(act, message):
 
 
 def test_handover_lists_what_the_next_shift_needs(client, act, message):
-    act("snooze", seen=message.pk, until="2999-01-01T08:00", reason="Lab results")
+    act("snooze", seen=message.pk, until=TOMORROW, reason="Lab results")
     totals = {each.title: each.total for each in client.get("/handover/").context["sections"]}
     assert totals == dict.fromkeys(totals, 0) | {"Snoozed": 1}
 
