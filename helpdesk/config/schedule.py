@@ -1,13 +1,16 @@
 """Gathers each app's periodic tasks for beat."""
 
+import logging
 from datetime import timedelta
 from importlib import import_module
 from typing import Any
 
-from celery.beat import Scheduler
+from celery.beat import ScheduleEntry, Scheduler, SchedulingError
 from django.apps import apps
 from django.utils import timezone
 from django.utils.module_loading import module_has_submodule
+
+logger = logging.getLogger(__name__)
 
 
 def gather_schedule() -> dict[str, dict[str, Any]]:
@@ -36,3 +39,10 @@ class SweepScheduler(Scheduler):
 
     def setup_schedule(self) -> None:
         self.update_from_dict(gather_schedule())
+
+    def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
+        """With the broker down, Celery's own logs a hundred lines of traceback at each tick."""
+        try:
+            self.apply_async(entry, producer=producer, advance=False)
+        except SchedulingError as error:
+            logger.warning("%s", error)

@@ -9,15 +9,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.desk import sign_in
+from tests.support.desk import has_ended, sign_in
 from tests.support.services import find_free_port, wait_until
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def teach(desk, text="the blue card is lost"):

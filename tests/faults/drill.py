@@ -12,7 +12,7 @@ import psycopg
 
 from tests.channels.conftest import FakeProvider
 from tests.faults.traffic import Traffic
-from tests.support.desk import Desk
+from tests.support.desk import Desk, has_ended
 from tests.support.services import wait_until
 from tests.support.users import PASSWORD
 
@@ -74,10 +74,3 @@ class Drill(Desk):
             process.kill()
         for process in processes:
             wait_until(lambda process=process: has_ended(process))
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True

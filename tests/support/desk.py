@@ -123,6 +123,13 @@ class Desk:
         return page
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def sign_in(page, url, username, password):
     page.goto(f"{url}/accounts/login/")
     page.get_by_label("Username").fill(username)
