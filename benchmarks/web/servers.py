@@ -45,18 +45,24 @@ class Workshop:
     redis: str | None
     texts: Path | None
 
-    @contextmanager
-    def nursedesk(self, stored: int, waiting: int) -> Iterator["Desk"]:
-        """Runs on a copy of a filled desk, which is kept for the next run."""
-        name = f"{'postgres' if self.postgres else 'sqlite'}_{stored}_{waiting}"
-        filled, copy = self.folder / name, self.folder / f"{name}_copy"
+    def fill(self, stored: int, waiting: int) -> Path:
+        """A filled desk is kept for the next run."""
+        filled = self.folder / f"{'postgres' if self.postgres else 'sqlite'}_{stored}_{waiting}"
         if not (filled / "ready").exists():
             shutil.rmtree(filled, ignore_errors=True)
             sizes = [f"--stored={stored}", f"--waiting={waiting}"]
             texts = [f"--texts={self.texts}"] if self.texts else []
             command = [sys.executable, "-m", "benchmarks.big_desk", *sizes, *texts]
-            subprocess.run(command, env=self._environment(filled, name), check=True, stdout=2)
+            environment = self._environment(filled, filled.name)
+            subprocess.run(command, env=environment, check=True, stdout=sys.stderr)
             (filled / "ready").touch()
+        return filled
+
+    @contextmanager
+    def nursedesk(self, stored: int, waiting: int) -> Iterator["Desk"]:
+        filled = self.fill(stored, waiting)
+        name, copy = filled.name, self.folder / f"{filled.name}_copy"
+        shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(filled, copy)
         environment = self._environment(copy, copy.name, template=name)
         try:
@@ -165,6 +171,6 @@ def wait_for(client: Client, path: str) -> None:
 
 def wait_until_quiet() -> None:
     """So that one measure's background work is not charged to the next."""
-    for _ in range(120):
-        if psutil.cpu_percent(interval=1) < 20:
+    for _ in range(45):
+        if psutil.cpu_percent(interval=0.5) < 25:
             return

@@ -22,8 +22,11 @@ class TextField(serializers.CharField):
         if not text and not self.allow_blank:
             self.fail("blank")
         if len(text) > (longest := self.max_length or LONGEST_TEXT):
-            self.fail("max_length", max_length=longest)  # Before DRF checks each character.
+            self.fail("max_length", max_length=longest)
         return text
+
+    def run_validators(self, value: Any) -> None:
+        """DRF's would check the same again, a character at a time."""
 
 
 class IdField(serializers.IntegerField):

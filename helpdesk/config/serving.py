@@ -46,7 +46,7 @@ def serve_until_stopped(*, listener: socket.socket, announce: Callable[[], None]
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=8,
+        threads=16,
         connection_limit=500,
         asyncore_use_poll=True,
         max_request_body_size=settings.MAX_UPLOAD_SIZE,

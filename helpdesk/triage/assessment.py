@@ -21,6 +21,8 @@ LIKELY = 0.5
 """A suggested topic sets its minimum urgency only if it is likelier than not."""
 
 CHUNK = 2_000
+FEWEST_TO_BATCH = 3
+"""Fewer texts than this are quicker scored one by one."""
 
 
 class Suggestion(NamedTuple):
@@ -66,8 +68,9 @@ class Assessor:
     def assess(self, texts: Sequence[str]) -> list[Assessment]:
         """Never raises: a message must reach the queue even if scoring fails."""
         assessments: list[Assessment] = []
-        for start in range(0, len(texts), CHUNK):
-            chunk = texts[start : start + CHUNK]
+        size = CHUNK if len(texts) >= FEWEST_TO_BATCH else 1
+        for start in range(0, len(texts), size):
+            chunk = texts[start : start + size]
             try:
                 readings = self._read(chunk)
             except Exception as error:

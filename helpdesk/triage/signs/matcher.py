@@ -11,6 +11,7 @@ from helpdesk.triage.signs.phrases import Choice, Term, parse_phrase
 from helpdesk.triage.signs.reading import Place, Reading, Run
 from helpdesk.triage.signs.vocabulary import Vocabulary
 from helpdesk.triage.signs.word_lists import DENIALS
+from helpdesk.triage.signs.words import list_words
 
 MAX_WORDS_BETWEEN = 5
 
@@ -65,13 +66,16 @@ class SignMatcher:
 
     def find(self, text: str) -> list[SignMatch]:
         """One match for each sign that is mentioned and not denied, in the order of the rules."""
-        reading = Reading(text, self._vocabulary)
-        present = set(reading.positions)
+        recognise = self._vocabulary.recognise
+        present = {c for typed in list_words(text) for _, found in recognise(typed) for c in found}
         candidates: dict[int, list[_Phrase]] = defaultdict(list)
         for choice in present:
             for phrase in self._phrases.get(choice, ()):
                 if phrase.choices <= present:
                     candidates[phrase.sign].append(phrase)
+        if all(phrase.is_exception for phrases in candidates.values() for phrase in phrases):
+            return []  # Most messages end here, before their words are put in order.
+        reading = Reading(text, self._vocabulary)
         return [
             SignMatch(self._keys[sign], _to_spans(reading, places))
             for sign in sorted(candidates)

@@ -17,7 +17,7 @@ from helpdesk.triage.signs.word_lists import (
 )
 from helpdesk.triage.signs.words import fold
 
-CACHED_WORDS = 20_000
+CACHED_WORDS = 50_000
 _UNMISTAKABLE_LENGTH = 8
 """A word this long is recognised even inside another: "stillbleedingtoday"."""
 _LONGEST_PREFIX = max(map(len, NGUNI_PREFIXES))

@@ -7,9 +7,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 # Loose accents, soft hyphens and zero-width characters sit inside a word without ending it.
-_LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u00ad\u200b-\u200d])*"
+_LETTERS = r"[^\W\d_]++(?:[\u0300-\u036f\u00ad\u200b-\u200d][^\W\d_]*+)*+"
 _WORD = rf"{_LETTERS}(?:['’‘`´]{_LETTERS}|(?<=[nN])[ \"][tT]\b)*|\d+"
 _WORD_OR_PAUSE = re.compile(rf"({_WORD})|([,;:])|([.!?…])|\n")
+list_words = re.compile(_WORD).findall
 _STRETCHED = re.compile(r"([a-z])\1\1+")
 
 
