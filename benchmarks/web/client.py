@@ -60,9 +60,12 @@ class Client:
         return Answer(milliseconds, sent, response.getheader("Content-Encoding") == "gzip")
 
 
-def medians(*requests: Callable[[], Answer], rounds: int) -> list[float]:
+def medians(*requests: Callable[[], Answer], rounds: int, pause: float = 0) -> list[float]:
     """Taken in turn, so that a busy moment falls on all of them alike."""
-    times = [[request().milliseconds for request in requests] for _ in range(rounds)]
+    times = []
+    for _ in range(rounds):
+        time.sleep(pause)
+        times.append([request().milliseconds for request in requests])
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 

@@ -10,6 +10,7 @@ from functools import partial
 
 from benchmarks.web.client import Client, medians, per_second, percentile_95
 from benchmarks.web.servers import Desk, wait_until_quiet
+from helpdesk.web.desk.rows import FRESH_SECONDS
 
 MESSAGES = "/api/v1/messages/"
 PEER_ROWS = "?draw=1&start=0&length=50&order[0][column]=2&order[0][dir]=asc"
@@ -26,7 +27,7 @@ def new_messages(texts: Iterator[str], count: int) -> list[dict[str, str]]:
 
 
 def time_queue_page(desk: Desk, larger: Desk, peer: Client) -> dict[str, str]:
-    """A message arrives before every load, so that nothing can be answered from a cache."""
+    """A message arrives before every load, and rounds are too far apart to share rows."""
     rows_path = re.search(r"/datatables_ticket_list/[^\"']+", peer.page("/tickets/").text)[0]
     assert len(peer.page(rows_path + PEER_ROWS).json()["data"]) == 50
     page = desk.nurses[0].page("/")
@@ -40,7 +41,8 @@ def time_queue_page(desk: Desk, larger: Desk, peer: Client) -> dict[str, str]:
         partial(load, desk),
         partial(load, larger),
         partial(peer.page, rows_path + PEER_ROWS),
-        rounds=40,
+        pause=FRESH_SECONDS,
+        rounds=15,
     )
     scripts = [f"/static/js/{name}.js" for name in ("server", "rows", "pane", "composer", "keys")]
     files = {*re.findall(r'"(/static/[^"]+)"', page.text), *scripts}

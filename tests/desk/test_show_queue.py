@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from helpdesk.accounts.models import AuditEntry
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.shift.claims import take_next
+from helpdesk.web.desk import rows
 from helpdesk.web.highlights import highlight
 from tests.desk_fixtures import EMERGENCY, ROUTINE, THANKS, URGENT, find_label, labels
 
@@ -85,7 +86,9 @@ def test_filters_narrow_the_list(screen, receive, nurse):
     ("url", "most"),
     [("/", 14), ("/live/?list", 14), ("/conversations/{}/", 30), ("/handover/", 28)],
 )
-def test_busy_pages_take_a_fixed_number_of_queries(screen, receive, nurse, url, most):
+def test_busy_pages_take_a_fixed_number_of_queries(screen, receive, nurse, monkeypatch, url, most):
+    monkeypatch.setattr(rows, "_shared_rows", lambda *_: {})
+
     def count_queries():
         relabel_message(message_id=receive(URGENT).pk, labels=labels(urgency="urgent"), nurse=nurse)
         take_next(nurse=nurse)
@@ -100,6 +103,15 @@ def test_busy_pages_take_a_fixed_number_of_queries(screen, receive, nurse, url, 
     for number in range(60):
         receive(URGENT, "her" if number % 6 == 0 else None)
     assert count_queries() == with_few <= most
+
+
+def test_a_shared_row_shows_each_change_and_names_the_right_nurse(screen, receive, nurse, admin):
+    receive()
+    assert screen.get("/").context["rows"][0].states == ()
+    take_next(nurse=nurse)
+    assert screen.get("/").context["rows"][0].states == ("With you",)
+    screen.force_login(admin)
+    assert screen.get("/").context["rows"][0].states == ("With Nurse One",)
 
 
 def test_a_long_queue_comes_in_pages(screen, receive):

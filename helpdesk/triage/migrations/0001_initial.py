@@ -253,7 +253,7 @@ class Migration(migrations.Migration):
                 ),
                 ("text", models.TextField()),
                 ("language", models.CharField(blank=True, max_length=35)),
-                ("weight", models.PositiveSmallIntegerField(default=3)),
+                ("weight", models.PositiveSmallIntegerField(default=4)),
                 (
                     "is_withheld",
                     models.BooleanField(default=False, help_text="Withdrawn, but can be restored."),

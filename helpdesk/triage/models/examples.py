@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from helpdesk.triage.models.labels import Label, Scheme
 
-DESK_WEIGHT = 3
+DESK_WEIGHT = 4
 """A desk's own label counts as this many starter examples, so it soon outweighs them."""
 
 

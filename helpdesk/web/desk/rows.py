@@ -1,5 +1,6 @@
 """Conversations as rows of a list."""
 
+import time
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from helpdesk.web.templatetags.desk import duration
 
 PAGE = 50
 EXCERPT = 180
+FRESH_SECONDS = 2
 
 
 class Row(NamedTuple):
@@ -47,7 +49,6 @@ class Row(NamedTuple):
 
 @lru_cache(maxsize=1_000)
 def _render_row(row: Row) -> SafeString:
-    """Every nurse polls the same rows, and few of them change from one poll to the next."""
     return render_to_string("desk/row.html", row._asdict())
 
 
@@ -86,9 +87,24 @@ def present_list(filters: FilterForm, nurse: User, rules: Rules) -> dict[str, ob
 def present_rows(
     conversations: QuerySet[Conversation], nurse: User, rules: Rules, query: str = ""
 ) -> list[Row]:
-    ids = list(conversations.values_list("id", flat=True))
-    by_id = select_by_id(Conversation, ids)
-    found = with_contacts([by_id[pk] for pk in ids if pk in by_id])
+    """Fifty nurses poll the same rows, so each row is shared until it changes or grows stale."""
+    shared = _shared_rows(rules, time.monotonic() // FRESH_SECONDS)
+    listed = conversations.values_list("id", "revision", "owner", "escalated_to")
+    keys = {
+        pk: (pk, revision, query, nurse.pk in named and nurse.pk) for pk, revision, *named in listed
+    }
+    if missing := [pk for pk, key in keys.items() if key not in shared]:
+        shared.update((keys[pk], row) for pk, row in _load(missing, nurse, rules, query).items())
+    return [shared[key] for key in keys.values() if key in shared]
+
+
+@lru_cache(maxsize=1)
+def _shared_rows(rules: Rules, moment: float) -> dict[object, Row]:
+    return {}
+
+
+def _load(ids: list[int], nurse: User, rules: Rules, query: str) -> dict[int, Row]:
+    found = with_contacts(list(select_by_id(Conversation, ids).values()))
     shown_ids = [each.lead_message_id for each in found if each.lead_message_id]
     if closed := [each for each in found if not each.lead_message_id]:
         theirs = Message.objects.filter(conversation__in=closed).values("conversation")
@@ -97,11 +113,11 @@ def present_rows(
     _attach_people([(found, "owner"), (found, "escalated_to"), (shown.values(), "urgency_by")])
     # Reversed once, as doing so for every row would be a tenth of the page's time.
     url = Conversation(pk=0).get_absolute_url().replace("0", "{}")
-    return [
-        _present(each, shown[each.pk], nurse, rules, url.format(each.pk) + query)
+    return {
+        each.pk: _present(each, shown[each.pk], nurse, rules, url.format(each.pk) + query)
         for each in found
         if each.pk in shown
-    ]
+    }
 
 
 def _attach_people(links: list[tuple[Iterable[Model], str]]) -> None:
