@@ -4,6 +4,7 @@ On those, the ORM spends ten times longer building a statement and its objects t
 spends running it. Everything else uses the ORM.
 """
 
+import json
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from operator import attrgetter
@@ -15,6 +16,7 @@ from django.db.models.base import ModelState
 Record = TypeVar("Record", bound=models.Model)
 
 ROWS_PER_INSERT = 500
+FEWEST_AS_JSON = 10
 NEEDS_ADAPTING = (models.DateField, models.JSONField, models.UUIDField)
 
 
@@ -40,6 +42,14 @@ class Layout(NamedTuple):
                         last, adapted = value, field.get_db_prep_value(value, connection, True)
                     row[index] = adapted
         return rows
+
+    def source(self, records: Sequence[models.Model]) -> tuple[str, list[str]] | None:
+        """On PostgreSQL, many records as one JSON value: its driver is slow to bind thousands."""
+        if len(records) < FEWEST_AS_JSON or connections[DEFAULT_DB_ALIAS].vendor != "postgresql":
+            return None
+        rows = [dict(zip(self.names, self.read(record), strict=True)) for record in records]
+        table = f"json_populate_recordset(NULL::{self.table}, %s) AS given"
+        return table, [json.dumps(rows, default=str)]
 
 
 @cache
@@ -121,11 +131,13 @@ def insert_all(records: Sequence[models.Model]) -> None:
     for start in range(0, len(records), ROWS_PER_INSERT):
         chunk = records[start : start + ROWS_PER_INSERT]
         layout = _layout(type(chunk[0]))
-        ids = fetch(
-            f"INSERT INTO {layout.table} ({', '.join(layout.columns)}) "
-            f"VALUES {', '.join([among(layout.columns)] * len(chunk))} RETURNING id",
-            [value for values in layout.rows(chunk) for value in values[:-1]],
-        )
+        columns = ", ".join(layout.columns)
+        if source := layout.source(chunk):
+            rows, values = f"SELECT {columns} FROM {source[0]}", source[1]
+        else:
+            rows = f"VALUES {', '.join([among(layout.columns)] * len(chunk))}"
+            values = [value for row in layout.rows(chunk) for value in row[:-1]]
+        ids = fetch(f"INSERT INTO {layout.table} ({columns}) {rows} RETURNING id", values)
         for record, (pk,) in zip(chunk, sorted(ids), strict=True):
             record.pk = pk
             _mark_stored(record)
@@ -136,10 +148,15 @@ def update_all(records: Sequence[models.Model], names: tuple[str, ...] = ()) -> 
     if not records:
         return
     layout = _layout(type(records[0]), names)
-    assignments = ", ".join(f"{column} = %s" for column in layout.columns)
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        statement = f"UPDATE {layout.table} SET {assignments} WHERE id = %s"
-        cursor.executemany(statement, layout.rows(records))
+        if source := layout.source(records):
+            changes = ", ".join(f"{column} = given.{column}" for column in layout.columns)
+            match = f"FROM {source[0]} WHERE {layout.table}.id = given.id"
+            cursor.execute(f"UPDATE {layout.table} SET {changes} {match}", source[1])
+        else:
+            changes = ", ".join(f"{column} = %s" for column in layout.columns)
+            statement = f"UPDATE {layout.table} SET {changes} WHERE id = %s"
+            cursor.executemany(statement, layout.rows(records))
 
 
 @cache

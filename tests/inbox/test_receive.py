@@ -60,6 +60,21 @@ def test_no_content_loses_a_message(receive, text, sender):
     assert waiting().filter(pk=message.conversation_id).exists()
 
 
+def test_a_batch_is_stored_just_as_single_messages_are():
+    text, sent_at = '"quoted" \\ 100%s \n 🩸 bleeding', timezone.now() - timedelta(hours=1)
+    items = [Incoming(sender=f"m{n}", text=text, sent_at=sent_at) for n in range(21)]
+    receive_messages(incoming=items[:1])
+    batch = receive_messages(incoming=items[1:])
+    assert [Message.objects.get(pk=m.pk).conversation.contact.address for m, _ in batch] == [
+        item.sender for item in items[1:]
+    ]
+    messages = Message.objects.values("text", "sent_at", "band", "signs", "topic", "is_waiting")
+    rows = waiting().values("waiting_since", "band", "signs", "undecided_text", "snoozed_until")
+    assert list(messages) == [messages[0]] * 21
+    assert list(rows) == [rows[0]] * 21
+    assert messages[0]["text"] == text
+
+
 def test_a_repeat_gives_back_the_first_message():
     item = Incoming(sender="0820001001", text=ROUTINE, external_id="a")
     first, within = receive_messages(incoming=[item, item])
