@@ -1,4 +1,3 @@
-import gc
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from helpdesk.inbox.files.terminal import add_file_arguments, progress_bar, stop
 from helpdesk.inbox.retraining import retrainer
 from helpdesk.triage.models import Scheme
 
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
 UNFINISHED = "The desk's worker will import the rest. So will running this command again."
 
 
@@ -44,8 +42,6 @@ class Command(BaseCommand):
         create_labels: bool,
         **options: Any,
     ) -> None:
-        # Python's default spends a tenth of a large import looking for cycles among its rows.
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         data, chosen = read_file(file), dict(column)
         table = parse_table(data, known=[chosen.get("text", "text")])
         columns = match_columns(table.columns) | chosen
