@@ -1,5 +1,4 @@
 from django.urls import path
-from django.views.decorators.cache import never_cache
 
 from helpdesk.triage.models import Scheme
 from helpdesk.web.labels import changes, views
@@ -10,7 +9,7 @@ urlpatterns = [
     path("urgencies/", views.urgencies, name="urgencies"),
     path("new-topic/", changes.add, {"scheme": Scheme.TOPIC}, name="add-topic"),
     path("new-syndrome/", changes.add, {"scheme": Scheme.SYNDROME}, name="add-syndrome"),
-    path("<int:pk>/", never_cache(views.show_label), name="label"),  # It shows mothers' words.
+    path("<int:pk>/", views.show_label, name="label"),
     path("<int:pk>/edit/", changes.edit, name="edit-label"),
     path("<int:pk>/move/", changes.move, name="move-label"),
     path("<int:pk>/retire/", changes.retire, name="retire-label"),
