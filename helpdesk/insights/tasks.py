@@ -12,16 +12,16 @@ SCHEDULE = {
 }
 
 
-@shared_task(queue="outside")
+@shared_task
 def pack_waits() -> None:
     pack_past_waits()
 
 
-@shared_task(queue="outside")
+@shared_task
 def watch_syndromes() -> None:
     keep_watch()
 
 
-@shared_task(queue="outside")
+@shared_task
 def count_older_syndromes() -> None:
     count_older_days()

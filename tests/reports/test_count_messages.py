@@ -83,6 +83,15 @@ def test_a_persons_topic_outranks_the_suggestion(write_from):
     assert (compliments.decided, compliments.suggested) == ({}, {"": 1})
 
 
+def test_one_place_typed_in_several_ways_is_one_row(write_from, download):
+    for place in ("SOWETO", "soweto ", "Soweto"):
+        write_from(place, decided="complaint")
+    write_from("Soweto", suggested="complaint")
+    write_from("sowetO", decided="compliment")
+    rows = download("feedback", "complaint", since=DAY, until=DAY)
+    assert [list(row.values()) for row in rows.values()] == [["Soweto", "4", "3", "1", "1"]]
+
+
 @pytest.mark.parametrize(("old", "new"), [("feeding", "complaint"), ("complaint", "feeding")])
 def test_a_merge_is_followed_at_once(write_from, admin, old, new):
     write_from("Soweto", decided=old)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Count, QuerySet
 
 from helpdesk.inbox.models import Message
+from helpdesk.insights.places import name_places, place_key
 from helpdesk.insights.reports.days import whole_days
 from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.rules import Rules
@@ -37,8 +38,20 @@ def count_feedback(since: date, until: date, rules: Rules) -> list[Feedback]:
         decided = messages.filter(topic__in=ids)
         suggested = messages.filter(topic=None, suggested_topic__in=ids)
         found.append(Feedback(topic, _count_by_place(decided), _count_by_place(suggested)))
-    return found
+    # Named once for all the topics, as each one's table shows the others' counts too.
+    names = name_places(sum((each.decided + each.suggested for each in found), Counter()))
+    return [
+        Feedback(topic, _join_spellings(decided, names), _join_spellings(suggested, names))
+        for topic, decided, suggested in found
+    ]
 
 
 def _count_by_place(messages: QuerySet[Message]) -> Counter[str]:
     return Counter(dict(messages.values_list("place").annotate(total=Count("*"))))
+
+
+def _join_spellings(typed: Counter[str], names: dict[str, str]) -> Counter[str]:
+    joined: Counter[str] = Counter()
+    for place, count in typed.items():
+        joined[names[place_key(place)]] += count
+    return joined

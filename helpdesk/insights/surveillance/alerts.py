@@ -12,7 +12,7 @@ from helpdesk.accounts.models import User
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.shift.off_duty import email_on_call, link_to
 from helpdesk.insights.models import Alert, Watch
-from helpdesk.insights.surveillance.packing import place_key
+from helpdesk.insights.places import place_key
 from helpdesk.insights.surveillance.reading import merged_syndromes
 from helpdesk.insights.surveillance.rises import Rise
 from helpdesk.triage.serving import current_rules

@@ -9,16 +9,10 @@ from numpy.typing import NDArray
 
 from helpdesk.inbox.models import Desk
 from helpdesk.insights.models import SyndromeDay
+from helpdesk.insights.places import place_key
 from helpdesk.insights.reports.days import days_between
 from helpdesk.insights.surveillance.detectors import LONGEST_MEMORY
-from helpdesk.insights.surveillance.packing import (
-    ALL,
-    READING,
-    TALLY,
-    Rows,
-    number_places,
-    place_key,
-)
+from helpdesk.insights.surveillance.packing import ALL, READING, TALLY, Rows, number_places
 from helpdesk.insights.surveillance.verdicts import Detector, Numbers, Verdicts
 
 MOST_DAYS = 366

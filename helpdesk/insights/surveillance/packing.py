@@ -1,12 +1,13 @@
 """How a day's messages and counts are stored. Stored days must be deleted if this changes."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+
+from helpdesk.insights.places import name_places
+from helpdesk.insights.places import place_key as place_key
 
 Rows = NDArray[np.void]
 
@@ -27,17 +28,9 @@ TALLY = np.dtype([("place", "<u4"), ("syndrome", "<u4"), ("mothers", "<u4")])
 ALL = 0
 
 
-@lru_cache(maxsize=20_000)
-def place_key(name: str) -> str:
-    """Equal for one place typed in different cases or spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
 def number_places(typed: Sequence[str]) -> tuple[list[str], list[int]]:
     """Each place's commonest spelling, after "" for none, and the position of each one typed."""
-    names = {"": ""}
-    for name, _ in Counter(typed).most_common():
-        names.setdefault(place_key(name), name)
+    names = name_places(Counter(typed))
     positions = {key: position for position, key in enumerate(names)}
     return list(names.values()), [positions[place_key(name)] for name in typed]
 
