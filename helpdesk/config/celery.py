@@ -1,4 +1,4 @@
-"""The Celery app. The `learning` queue trains the model; `outside` talks to other servers."""
+"""The Celery app. The `learning` queue trains the model; `outside` takes whatever is slow."""
 
 import os
 

@@ -46,51 +46,51 @@ def sweep() -> None:
     finish_erasures()
 
 
-@shared_task(queue="outside")
+@shared_task
 def alert_on_call() -> None:
     email_overdue_emergencies()
     health.email_channel_troubles()
 
 
-@shared_task(queue="outside")
+@shared_task
 def send_replies() -> None:
     sending.send_due_replies()
 
 
-@shared_task(queue="outside")
+@shared_task
 def follow_replies() -> None:
     sending.give_up_on_abandoned()
     statuses.poll_statuses()
 
 
-@shared_task(queue="outside")
+@shared_task
 def fetch_media() -> None:
     media.fetch_due_media()
 
 
-@shared_task(queue="outside")
+@shared_task
 def check_channels() -> None:
     health.check_channels()
     statuses.sweep_reports()
     kept_calls.forget_old_calls()
 
 
-@shared_task(queue="outside")
+@shared_task
 def move_merged_labels() -> None:
     finish_merges()
 
 
-@shared_task(queue="outside")
+@shared_task
 def apply_withdrawals() -> None:
     finish_withdrawals()
 
 
-@shared_task(queue="outside")
+@shared_task
 def apply_retention() -> None:
     erase_expired()
 
 
-@shared_task(queue="outside")
+@shared_task
 def run_imports() -> None:
     discard_leftovers()
     run_pending_imports()

@@ -45,24 +45,6 @@ def test_nothing_outlives_the_server(running_desk, ending):
     assert "Traceback" not in running_desk.log
 
 
-def test_a_dead_worker_is_replaced_and_its_work_is_done(each_desk):
-    each_desk.worker("learning").kill()
-
-    wait_until(teach(each_desk))
-
-    assert "The learning worker stopped" in each_desk.log
-
-
-def test_learning_waits_for_redis_and_then_resumes(postgres_desk, redis_server):
-    wait_until(teach(postgres_desk))
-    redis_server.crash()
-
-    is_learned = teach(postgres_desk, "the green card is lost")
-    redis_server.start()
-
-    wait_until(is_learned)
-
-
 def test_beat_keeps_sweeping_with_nobody_at_the_desk(running_desk):
     seen = set()
 

@@ -59,6 +59,7 @@ def test_a_worker_killed_while_learning_leaves_each_decision_learned_once(drill)
         drill.kill(drill.worker("learning"))
 
     assert_promises_kept(drill)
+    assert "The learning worker stopped" in drill.log
 
 
 def test_a_reply_whose_worker_was_killed_is_not_sent_again_but_goes_back_to_a_nurse(drill):
