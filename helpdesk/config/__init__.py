@@ -1,6 +1,7 @@
 """Settings, URLs, the Celery app, and the commands that run a desk."""
 
 import gc
+import sys
 
 # Imported with Django, so that every `shared_task` is bound to this app.
 from helpdesk.config.celery import app as celery_app
@@ -10,3 +11,6 @@ __all__ = ["celery_app"]
 # A batch or a rescore keeps thousands of records alive at once. At Python's default of 700, the
 # collector walks them over and over.
 gc.set_threshold(50_000)
+
+# httpx loads its own command line, which is most of its import, unless that cannot be found.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

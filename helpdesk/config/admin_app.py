@@ -1,12 +1,7 @@
-from django.apps import apps
-from django.contrib import admin
-from django.contrib.admin.apps import AdminConfig
+from django.contrib.admin.apps import SimpleAdminConfig
 
 
-class DeskAdminConfig(AdminConfig):
+class DeskAdminConfig(SimpleAdminConfig):
+    """Leaves finding the admin's pages to urls.py, so that commands start without them."""
+
     default_site = "helpdesk.accounts.admin_site.DeskAdminSite"
-
-    def ready(self) -> None:
-        super().ready()
-        # Roles take the place of groups, and nobody may read a colleague's two-factor key.
-        admin.site.unregister([apps.get_model("auth.Group"), apps.get_model("otp_totp.TOTPDevice")])

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, ManagementUtility, get_commands
+from django.core.management import BaseCommand, CommandError, ManagementUtility, get_commands
 from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
@@ -19,9 +19,16 @@ from helpdesk.config import locks
 DJANGO_COMMANDS_ON_DATA = {"changepassword", "clearsessions", "dumpdata", "runserver", "shell"}
 # `restore` must work on a damaged desk, and `evaluate` reads nothing but its file.
 OWN_COMMANDS_WITHOUT_DATA = {"evaluate", "restore"}
+SERVERS = {"demo", "serve"}
 
 
 class Nursedesk(ManagementUtility):
+    def fetch_command(self, subcommand: str) -> BaseCommand:
+        command = super().fetch_command(subcommand)
+        if _is_our_own(subcommand) and subcommand not in SERVERS:
+            command.requires_system_checks = []  # They load every page.
+        return command
+
     def main_help_text(self, commands_only: bool = False) -> str:
         if commands_only:
             return super().main_help_text(commands_only)

@@ -5,9 +5,9 @@ import sys
 from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.utils.module_loading import import_string
 
 from helpdesk.config import locks
-from helpdesk.inbox.installation import install_defaults
 from helpdesk.inbox.models import Desk
 
 POSTGRES_LOCK_ID = int.from_bytes(b"nurse")
@@ -29,7 +29,8 @@ def prepare_database(*, upgrade: bool = False) -> None:
                     cursor.execute("SELECT pg_advisory_xact_lock(%s)", [POSTGRES_LOCK_ID])
             if _is_behind():  # Another host may have finished while this one waited.
                 _migrate(may_upgrade=upgrade or connection.vendor == "sqlite")
-            install_defaults()
+            # It brings in numpy and the classifier, which many commands have no use for.
+            import_string("helpdesk.inbox.installation.install_defaults")()
 
 
 def _is_behind() -> bool:

@@ -108,6 +108,7 @@ def test_only_admins_reach_the_records(as_admin, client, nurse):
         assert as_admin.get(f"/admin/accounts/{name}/?q=x", follow=True).status_code == 200
         assert client.get(f"/admin/accounts/{name}/", follow=True).status_code == 403
     assert not django_admin.site.is_registered(TOTPDevice)
+    assert django_admin.site.check(None) == []  # `check` may run before the pages are found.
 
 
 def test_adduser_with_token_asks_nothing_and_prints_only_the_token(db):

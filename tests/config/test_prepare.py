@@ -28,7 +28,8 @@ def test_a_kill_while_preparing_leaves_a_folder_that_the_next_command_finishes(n
     desk = new_desk()
     die_after_the_tables = (
         "import os; from helpdesk.config import preparation; "
-        "preparation.install_defaults = lambda: os.kill(os.getpid(), 9); "
+        "from helpdesk.inbox import installation; "
+        "installation.install_defaults = lambda: os.kill(os.getpid(), 9); "
         "preparation.prepare_database()"
     )
     desk.spawn("shell", "-c", die_after_the_tables, program=[sys.executable, "-m", "django"]).wait()
@@ -49,6 +50,16 @@ def test_only_migrate_and_serve_upgrade_a_shared_database(postgres, new_desk):
 
     assert "nursedesk migrate" in refused.stderr
     assert desk.run("adduser", "early", "--role", "gateway").stdout.startswith("nd_")
+
+
+def test_a_plain_command_loads_neither_the_pages_nor_the_classifier(stopped_desk):
+    stopped_desk.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+
+    imports = stopped_desk.run("adduser", "sms", "--role", "gateway").stderr
+
+    loaded = {line.split()[-1] for line in imports.splitlines()}
+    assert "httpx" in loaded
+    assert not loaded & {"numpy", "rest_framework.views", "rich"}
 
 
 def test_help_lists_our_commands_and_prepares_nothing(new_desk):

@@ -15,8 +15,6 @@ from helpdesk.accounts.users import add_user
 class Command(BaseCommand):
     help = "Add a nurse, an admin or a gateway. Asks for a password, or reads it from a pipe."
 
-    requires_system_checks = []
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username", metavar="NAME", help="what they type to sign in")
         parser.add_argument("--role", choices=Role.values, required=True)

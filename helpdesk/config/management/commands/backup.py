@@ -12,7 +12,6 @@ from helpdesk.config.backups import write_backup
 
 class Command(BaseCommand):
     help = "Save the whole embedded desk to one file. Safe while the desk is running."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)

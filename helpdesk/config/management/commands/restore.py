@@ -16,7 +16,6 @@ class Command(BaseCommand):
         "Put a backup in place of the desk. "
         "With DATABASE_URL set, loads it into that empty PostgreSQL database."
     )
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)

@@ -8,7 +8,6 @@ from helpdesk.config import workers
 
 class Command(BaseCommand):
     help = "Run one Celery worker, in a deployment that does not use serve."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
