@@ -70,9 +70,12 @@ def switch(text: str) -> bool:
     return {"1": True, "true": True, "0": False, "false": False}[text.lower()]
 
 
-def idle_minutes(text: str) -> int:
-    _require(5 <= int(text) <= 7 * 24 * 60)
-    return int(text)
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        _require(least <= int(text) <= most)
+        return int(text)
+
+    return parse
 
 
 def long_secret(text: str) -> str:

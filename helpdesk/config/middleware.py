@@ -15,6 +15,7 @@ from helpdesk.accounts.middleware import is_background
 from helpdesk.accounts.models import User
 from helpdesk.channels.reading import LARGEST_FORM
 from helpdesk.config.logs import hide_secret_paths
+from helpdesk.config.outages import database_patience
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -24,6 +25,19 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
+
+
+def limit_database_waits(get_response: Handler) -> Handler:
+    """A download is streamed after this has returned, so it may take as long as it needs."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        earlier = database_patience.set(settings.DATABASE_WAIT_SECONDS)
+        try:
+            return get_response(request)
+        finally:
+            database_patience.reset(earlier)
+
+    return middleware
 
 
 def answer_health_check(get_response: Handler) -> Handler:

@@ -1,6 +1,7 @@
 """A failed database gets a 503, which tells a gateway to send again and a nurse to wait."""
 
 import sys
+from contextvars import ContextVar
 
 from django import db
 from django.http import HttpRequest, HttpResponse
@@ -9,6 +10,9 @@ from helpdesk.web import errors
 
 # Out of reach, full, locked or read-only. Django's other database errors are mistakes of ours.
 OUTAGES = (db.OperationalError, db.InterfaceError, db.InternalError)
+
+# The seconds that PostgreSQL gets for each answer. Only a request sets it, so no job is cut off.
+database_patience: ContextVar[float | None] = ContextVar("database_patience", default=None)
 
 
 def find_database_error(error: BaseException | None) -> db.Error | None:

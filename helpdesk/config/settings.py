@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "helpdesk.config.middleware.limit_database_waits",
     "helpdesk.config.middleware.answer_health_check",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
@@ -114,13 +115,19 @@ MAX_UPLOAD_SIZE = 128 * 1024 * 1024
 
 # Database
 
+DATABASE_WAIT_SECONDS = env.read(
+    "NURSEDESK_DATABASE_WAIT_SECONDS",
+    env.whole_number(1, 3600),
+    20,
+    expected="a whole number from 1 to 3600",
+)
 SQLITE: dict[str, Any] = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "nursedesk.sqlite3",
     "OPTIONS": {
         # Writers queue for the lock up front, where they can wait, instead of failing midway.
         "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
+        "timeout": DATABASE_WAIT_SECONDS,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     },
 }
@@ -128,7 +135,7 @@ POSTGRES = env.read(
     "DATABASE_URL", env.postgres_url, None, expected="like postgres://user:password@host/name"
 )
 if POSTGRES:
-    POSTGRES.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    POSTGRES["ENGINE"] = "helpdesk.config.postgres"
 DATABASES = {"default": {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, **(POSTGRES or SQLITE)}}
 
 # Celery
@@ -227,7 +234,10 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "/"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 SESSION_COOKIE_AGE = 60 * env.read(
-    "NURSEDESK_IDLE_MINUTES", env.idle_minutes, 60, expected="a whole number from 5 to 10080"
+    "NURSEDESK_IDLE_MINUTES",
+    env.whole_number(5, 10080),
+    60,
+    expected="a whole number from 5 to 10080",
 )
 # Browsers share cookies between ports, and the demo often runs beside a real desk.
 SESSION_COOKIE_NAME = "demo_sessionid" if DEMO else "sessionid"

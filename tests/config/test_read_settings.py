@@ -7,7 +7,6 @@ from helpdesk.config import environment
 from tests.support.services import find_free_port
 
 PARSERS = [
-    environment.idle_minutes,
     environment.long_secret,
     environment.mail_url,
     environment.origin,
@@ -16,6 +15,7 @@ PARSERS = [
     environment.redis_url,
     environment.switch,
     environment.time_zone,
+    environment.whole_number(5, 60),
 ]
 
 

@@ -1,0 +1,60 @@
+"""Django's PostgreSQL backend, made to give up on a server that has stopped answering.
+
+A frozen server's kernel still acknowledges every packet, and the server cannot enforce its own
+timeouts, so only a clock on this side can end the wait.
+"""
+
+import time
+from contextlib import suppress
+from typing import Any, ClassVar
+
+import psycopg
+from django.db.backends.postgresql import base
+from psycopg.errors import ConnectionTimeout, _WaitTimeout
+
+from helpdesk.config.outages import database_patience
+
+SECONDS_BETWEEN_TRIES = 3
+# Each end gives up on a host that has left the network after half a minute, not two hours.
+OUR_END: dict[str, Any] = {
+    "connect_timeout": 5,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+# Until the server does, it keeps whatever locks that host held.
+ITS_END = (
+    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
+)
+
+
+class Connection(psycopg.Connection[Any]):
+    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        """Every exchange with the server comes through here, a commit included."""
+        timeout = timeout or database_patience.get()
+        try:
+            return super().wait(gen, interval, timeout)
+        except _WaitTimeout:
+            with suppress(psycopg.Error):  # If it is only waiting for a lock, it can still hear.
+                self.cancel_safe(timeout=1)
+            self.close()
+            raise psycopg.OperationalError(f"no answer in {timeout} seconds") from None
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    next_try_at: ClassVar[float] = 0
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Connection:
+        """After a timeout, fails at once for a while, so that waiting requests cannot pile up."""
+        if time.monotonic() < DatabaseWrapper.next_try_at:
+            raise psycopg.OperationalError("no answer a moment ago")
+        try:
+            return Connection.connect(**OUR_END | conn_params)
+        except ConnectionTimeout:
+            DatabaseWrapper.next_try_at = time.monotonic() + SECONDS_BETWEEN_TRIES
+            raise
+
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        self.connection.execute(ITS_END)
