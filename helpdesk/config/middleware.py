@@ -95,7 +95,7 @@ def refuse_large_body(get_response: Handler) -> Handler:
         }.get(request.content_type or "", settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         length = request.headers.get("Content-Length", "")
         if not length and "Transfer-Encoding" in request.headers:
-            # Gunicorn passes chunks on unmeasured, and Django would take the body for empty.
+            # It came in chunks, and was too large for wsgi.py to measure.
             return JsonResponse({"detail": "Send the body with a Content-Length."}, status=411)
         if length.isdecimal() and int(length) > limit:
             detail = f"The request is larger than the limit of {limit // 2**20} MB."

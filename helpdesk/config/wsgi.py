@@ -1,12 +1,28 @@
 """The entry point for gunicorn, in a deployment that does not use `serve`."""
 
+from collections.abc import Iterable
+from io import BytesIO
+from wsgiref.types import StartResponse, WSGIEnvironment
+
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from django.utils.module_loading import import_string
 
-application = get_wsgi_application()
+from helpdesk.channels.reading import LARGEST_FORM
+
+django_application = get_wsgi_application()
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    """Measures a small chunked body, as some gateways send. Django would take it for empty."""
+    if "HTTP_TRANSFER_ENCODING" in environ:
+        body = environ["wsgi.input"].read(LARGEST_FORM + 1)
+        if len(body) <= LARGEST_FORM:
+            environ |= {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+    return django_application(environ, start_response)
+
 
 # Hosts share no disk, so neither a generated key nor the embedded broker would reach them all.
 for name, value in {

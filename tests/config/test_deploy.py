@@ -7,6 +7,7 @@ import sys
 import httpx
 import pytest
 
+from helpdesk.channels.reading import LARGEST_FORM
 from tests.support.services import wait_until
 
 GUNICORN = [sys.executable, "-m", "gunicorn", "--config", "python:helpdesk.config.gunicorn"]
@@ -63,6 +64,15 @@ def test_two_web_servers_and_two_workers_learn_each_decision_once(shared, new_de
     assert "Strict-Transport-Security" in page.headers
     assert first.log.count("GET /accounts/login/ 200") == 1
     assert "sesame" not in first.log
+
+
+def test_gunicorn_takes_a_chunked_body_unless_it_is_large(shared, new_desk):
+    api = start_web(new_desk(**shared))
+    api.headers["Content-Type"] = "application/json"
+    chunks = [b'{"sender": "0820000001", ', b'"text": "i am bleeding"}']
+
+    assert api.post("messages/", content=iter(chunks)).json()["text"] == "i am bleeding"
+    assert api.post("messages/", content=iter([*chunks, b" " * LARGEST_FORM])).status_code == 411
 
 
 @pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "NURSEDESK_SECRET_KEY"])
