@@ -8,7 +8,7 @@ from classifier.counts import Counts, Label
 from classifier.decisions import least_cost
 from classifier.errors import DamagedModelError, NotLearnedError
 from classifier.explanation import Explanation, WordWeight
-from classifier.features import FEATURES_VERSION, Features, featurise
+from classifier.features import FEATURES_VERSION, Features, featurise, split_by_length
 from classifier.model import Disagreement, TextClassifier
 
 __all__ = [
@@ -30,4 +30,5 @@ __all__ = [
     "featurise",
     "least_cost",
     "metrics",
+    "split_by_length",
 ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from classifier.arrays import Floats
+from classifier.arrays import Floats, Mask
 from classifier.counts import Counts
 from classifier.features import Batch
 
@@ -17,11 +17,19 @@ def measure_familiarity(counts: Counts, batch: Batch) -> Floats:
     A misspelt word keeps most of its fragments. A foreign one has about half by chance, which
     squaring marks down.
     """
-    known = counts.are_known(np.append(batch.word_hashes, batch.fragment_hashes))
-    is_word_known, known = known[: len(batch.words)], known[len(batch.words) :]
+    is_word_known, known = _are_known(counts, batch)
     shares = np.add.reduceat(known, batch.fragment_starts, dtype=np.intp) / batch.fragment_lengths
     by_word = np.maximum(shares**2, is_word_known)
     lengths = np.array([len(w) if w[0].isalpha() else _WITHOUT_LETTERS for w in batch.words])
     texts, words = batch.distinct_words()
     seen = np.bincount(texts, (by_word * lengths)[words], batch.size)
     return seen / np.maximum(np.bincount(texts, lengths[words], batch.size), _WITHOUT_LETTERS)
+
+
+def _are_known(counts: Counts, batch: Batch) -> tuple[Mask, Mask]:
+    """Which words, and which fragments. In order and without repeats, many are quicker found."""
+    if batch.size == 1:
+        known = counts.are_known(np.append(batch.word_hashes, batch.fragment_hashes))
+        return known[: len(batch.words)], known[len(batch.words) :]
+    (words, word_places), (fragments, places) = batch.lookups.words, batch.lookups.fragments
+    return counts.are_known(words)[word_places], counts.are_known(fragments)[places]

@@ -12,7 +12,7 @@ so a batch works them out once for each distinct word. That is where most of the
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
@@ -29,6 +29,7 @@ from classifier.hashing import (
     hash_stems,
     hash_words,
     in_family,
+    number_distinct,
     scramble,
 )
 from classifier.words import split_words
@@ -37,6 +38,8 @@ from classifier.words import split_words
 FEATURES_VERSION = 3
 
 BATCH_CHARACTERS = 150_000
+# A larger batch looks a feature up fewer times. `Features` keeps them all in memory anyway.
+SHARED_BATCH_CHARACTERS = 400_000
 # Word 0 of every batch stands between texts. No text holds it: control characters are dropped.
 _EDGE = "\x01"
 _LOW_BITS = np.uint64((1 << 46) - 1)
@@ -47,6 +50,16 @@ class Uses(NamedTuple):
 
     texts: Ints
     items: Ints
+
+
+class Lookups(NamedTuple):
+    """All that scoring needs of a batch, whichever model does it."""
+
+    uses: Uses  # Of words, once for each text.
+    pair_texts: Ints
+    words: tuple[Hashes, Ints]  # Each of these three as `number_distinct` gives it.
+    pairs: tuple[Hashes, Ints]
+    fragments: tuple[Hashes, Ints]
 
 
 class Batch:
@@ -75,6 +88,12 @@ class Batch:
         self.fragment_lengths = count_fragments(self.words)
         self.fragment_starts = self.fragment_lengths.cumsum() - self.fragment_lengths
         self._stems = np.array(hash_stems(self.words), np.uint64)
+
+    @cached_property
+    def lookups(self) -> Lookups:
+        pair_texts, pairs = self.distinct_pairs()
+        numbered = map(number_distinct, (self.word_hashes, pairs, self.fragment_hashes))
+        return Lookups(self.distinct_words(), pair_texts, *numbered)
 
     def owners(self) -> Ints:
         """The text of each place in `sequence` but the last. An edge belongs to the next text."""
@@ -134,7 +153,7 @@ class Features:
 
     @cached_property
     def batches(self) -> tuple[Batch, ...]:
-        return tuple(make_batches(self.texts))
+        return tuple(make_batches(self.texts, SHARED_BATCH_CHARACTERS))
 
     @cached_property
     def alone(self) -> tuple[Hashes, tuple[int, int, int]]:
@@ -172,9 +191,16 @@ def list_texts(texts: Iterable[str] | Features) -> list[str]:
 
 def make_batches(texts: list[str], characters: int = BATCH_CHARACTERS) -> Iterator[Batch]:
     """Featurise about so many characters at a time, which bounds the working memory."""
+    return map(Batch, split_by_length(texts, characters))
+
+
+def split_by_length(
+    texts: Sequence[str], characters: int = SHARED_BATCH_CHARACTERS
+) -> Iterator[Sequence[str]]:
+    """Cut a list into runs of about so many characters."""
     start = used = 0
     for end, text in enumerate(texts, start=1):
         used += len(text) + 1
         if used >= characters or end == len(texts):
-            yield Batch(texts[start:end])
+            yield texts[start:end]
             start, used = end, 0

@@ -4,13 +4,13 @@ from math import exp
 
 import numpy as np
 
-from classifier.arrays import Floats, Hashes, Ints, softmax, sum_rows
+from classifier.arrays import Floats, Hashes, softmax, sum_rows
 from classifier.blend import Blend
 from classifier.counting import sight_every_family
 from classifier.counts import Counts
 from classifier.features import Batch, Features
 from classifier.folding import FoldedWeights, price_folding
-from classifier.hashing import WHOLE, families_of, number_distinct
+from classifier.hashing import WHOLE, families_of
 from classifier.held_out import read_held_out
 from classifier.views import VIEWS, Sizes, damp, log_prior, read_cells
 
@@ -40,16 +40,15 @@ class BlendedScorer:
 
     def score(self, batch: Batch) -> Floats:
         """(texts, labels) Log scores. Fragments add up to words, and words and pairs to texts."""
-        texts, words = batch.distinct_words()
-        pair_texts, pairs = batch.distinct_pairs()
+        (texts, words), pair_texts, *families = batch.lookups
         word_counts = np.bincount(texts, minlength=batch.size)
         pair_counts = np.bincount(pair_texts, minlength=batch.size)
         fragment_counts = np.bincount(texts, batch.fragment_lengths[words], batch.size)
 
-        table, rows = self._weigh_distinct(batch.word_hashes)
+        (table, rows), pairs, fragments = ((self._weigh(each), rows) for each, rows in families)
         sums = sum_rows(table, rows[words], word_counts) * damp(word_counts)[:, None]
-        sums += sum_rows(*self._weigh_distinct(pairs), pair_counts) * damp(pair_counts)[:, None]
-        by_word = sum_rows(*self._weigh_distinct(batch.fragment_hashes), batch.fragment_lengths)
+        sums += sum_rows(*pairs, pair_counts) * damp(pair_counts)[:, None]
+        by_word = sum_rows(*fragments, batch.fragment_lengths)
         sums += sum_rows(by_word, words, word_counts) * damp(fragment_counts)[:, None]
         return self._sharpen(sums + self._baseline)
 
@@ -120,8 +119,3 @@ class BlendedScorer:
         weights = self._size_weights.take(np.where(known, families, WHOLE), axis=0)
         weights.ravel()[found.feature * labels + found.column] += blended
         return weights
-
-    def _weigh_distinct(self, hashes: Hashes) -> tuple[Floats, Ints]:
-        """A table of weights, and the row of it that belongs to each hash."""
-        distinct, rows = number_distinct(hashes)
-        return self._weigh(distinct), rows

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from classifier import Features, TextClassifier, featurise
+from classifier import Features, TextClassifier, featurise, split_by_length
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
@@ -20,7 +20,6 @@ misspelt messages in a known one over 0.75."""
 LIKELY = 0.5
 """A suggested topic sets its minimum urgency only if it is likelier than not."""
 
-CHUNK = 2_000
 FEWEST_TO_BATCH = 3
 """Fewer texts than this are quicker scored one by one."""
 
@@ -68,9 +67,8 @@ class Assessor:
     def assess(self, texts: Sequence[str]) -> list[Assessment]:
         """Never raises: a message must reach the queue even if scoring fails."""
         assessments: list[Assessment] = []
-        size = CHUNK if len(texts) >= FEWEST_TO_BATCH else 1
-        for start in range(0, len(texts), size):
-            chunk = texts[start : start + size]
+        chunks = split_by_length(texts) if len(texts) >= FEWEST_TO_BATCH else zip(texts)
+        for chunk in chunks:
             try:
                 readings = self._read(chunk)
             except Exception as error:
@@ -113,7 +111,7 @@ class Assessor:
 
         risk, choice = self._choose_urgency(urgency)
         if risk is not None:
-            urgency = Suggestion(rules.urgencies[choice].pk, *urgency[1:])
+            urgency = Suggestion(rules.urgencies[choice].id, *urgency[1:])
         is_readable = risk is not None and familiarity >= FAMILIAR
 
         # With no known word at all, the risk is only the desk's base rate.
@@ -133,10 +131,8 @@ class Assessor:
         """The risk and the least-cost urgency. A model with one label cannot weigh anything."""
         if len(urgency.label_ids) < 2:
             return None, Band.REVIEW
-        chances = [0.0] * len(Band)
-        for label_id, probability in zip(urgency.label_ids, urgency.probabilities, strict=True):
-            chances[self.rules.urgency_bands[label_id]] = probability
-        emergency, urgent = chances[Band.EMERGENCY], chances[Band.URGENT]
+        chances = urgency.by_label()
+        emergency, urgent = (chances.get(pk, 0.0) for pk in self.rules.alarming_ids)
         risk = round(min(emergency + urgent, 1.0), 3)
         if risk < self.rules.threshold:
             return risk, Band.ROUTINE

@@ -26,6 +26,7 @@ class Rules:
         self.signs = {sign.pk: sign for sign in signs}
         self.urgencies = {band: self.find_label(Scheme.URGENCY, band.slug) for band in URGENCIES}
         self.urgency_bands = {label.pk: band for band, label in self.urgencies.items()}
+        self.alarming_ids = (self.urgencies[Band.EMERGENCY].pk, self.urgencies[Band.URGENT].pk)
         # Rescoring meets the same texts after every relabel, and their signs have not changed.
         self._remembered_signs = lru_cache(REMEMBERED_TEXTS)(self._match_signs)
 

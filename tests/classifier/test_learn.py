@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from classifier import Blend, Counts, NotLearnedError, TextClassifier, featurise
-from classifier.features import BATCH_CHARACTERS
+from classifier.features import SHARED_BATCH_CHARACTERS
 from tests.classifier.samples import by_label, columns, examples, make_corpus, quick
 
 both_kinds = pytest.mark.parametrize("make", [TextClassifier, TextClassifier.textbook])
@@ -62,7 +62,7 @@ def test_many_small_changes_equal_one_large_one():
 
 
 def test_several_batches_equal_their_parts():
-    texts, labels = make_corpus(BATCH_CHARACTERS // 12)
+    texts, labels = make_corpus(SHARED_BATCH_CHARACTERS // 18)
     texts = [f"{text} {number * 7919}" for number, text in enumerate(texts)]
     assert len(featurise(texts).batches) > 2
     in_parts = TextClassifier()
