@@ -58,21 +58,24 @@ class SignMatcher:
                 run = Term(tuple(choice for term in parse_phrase(line) for choice in term.choices))
                 phrases.append(self._compile((run,), sign, len(phrases), True))
         self._vocabulary = Vocabulary(list(self._numbers))
-        # A phrase is filed under its least shared word, so common words wake few phrases.
+        # A phrase is filed under its two least shared words, so common words wake few phrases.
         uses = Counter(choice for phrase in phrases for choice in phrase.choices)
-        self._phrases: dict[int, list[_Phrase]] = defaultdict(list)
+        self._phrases: dict[int, dict[int, list[_Phrase]]] = {}
         for phrase in phrases:
-            self._phrases[min(phrase.choices, key=uses.__getitem__)].append(phrase)
+            rarest = sorted(phrase.choices, key=uses.__getitem__)[:2]
+            self._phrases.setdefault(rarest[0], {}).setdefault(rarest[-1], []).append(phrase)
 
     def find(self, text: str) -> list[SignMatch]:
         """One match for each sign that is mentioned and not denied, in the order of the rules."""
-        recognise = self._vocabulary.recognise
-        present = {c for typed in list_words(text) for _, found in recognise(typed) for c in found}
+        recognised = map(self._vocabulary.recognise, list_words(text))
+        present = set[int]().union(*[choices for word in recognised for _, choices in word])
         candidates: dict[int, list[_Phrase]] = defaultdict(list)
-        for choice in present:
-            for phrase in self._phrases.get(choice, ()):
-                if phrase.choices <= present:
-                    candidates[phrase.sign].append(phrase)
+        for first in self._phrases.keys() & present:
+            filed = self._phrases[first]
+            for second in filed.keys() & present:
+                for phrase in filed[second]:
+                    if phrase.choices <= present:
+                        candidates[phrase.sign].append(phrase)
         if all(phrase.is_exception for phrases in candidates.values() for phrase in phrases):
             return []  # Most messages end here, before their words are put in order.
         reading = Reading(text, self._vocabulary)

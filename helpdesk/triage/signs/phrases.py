@@ -99,7 +99,7 @@ def _parse_alternative(written: str) -> tuple[str, ...]:
         raise PhraseError(
             f"“{written}” would match too much. Give {MIN_STEM_LENGTH} letters or more."
         )
-    if [word.text for word in split_words(bare)] != [bare] or not folded:
+    if [typed for typed, _, _ in split_words(bare)] != [bare] or not folded:
         raise PhraseError(
             f"“{written}” is not one word. Remove punctuation, and put a space around numbers."
         )

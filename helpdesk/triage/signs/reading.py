@@ -26,16 +26,16 @@ class Reading:
         self._choices: list[tuple[int, ...]] = []
         self._places: dict[Run, list[Place]] = {}
         self._denied: dict[Place, bool] = {}
-        distance = 0
+        distance, none, full_stop = 0, Pause.NONE, Pause.FULL_STOP
         for typed, span, pause in split_words(text):
             for folded, choices in vocabulary.recognise(typed):
                 for choice in choices:
                     self.positions[choice].append(len(self.words))
-                distance += 1 + _FULL_STOP_DISTANCE * (pause is Pause.FULL_STOP)
+                distance += 1 + _FULL_STOP_DISTANCE * (pause is full_stop)
                 self.distances.append(distance)
                 self.words.append(Word(folded, span, pause))
                 self._choices.append(choices)
-                pause = Pause.NONE
+                pause = none
 
     def find_run(self, run: Run) -> list[Place]:
         if run not in self._places:

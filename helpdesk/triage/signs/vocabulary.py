@@ -2,8 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from helpdesk.triage.signs.phrases import MAX_WORD_LENGTH, MIN_STEM_LENGTH, Choice
@@ -32,6 +31,21 @@ class Recognised(NamedTuple):
     choices: tuple[int, ...]
 
 
+class _Memory(dict[str, tuple[Recognised, ...]]):
+    """Unlike `lru_cache`, it can leave out long words at no cost to the look-up of the rest."""
+
+    def __init__(self, work_out: Callable[[str], tuple[Recognised, ...]]) -> None:
+        self.work_out = work_out
+
+    def __missing__(self, typed: str) -> tuple[Recognised, ...]:
+        found = self.work_out(typed)
+        if len(self) >= CACHED_WORDS:
+            self.clear()
+        if len(typed) <= MAX_WORD_LENGTH:
+            self[typed] = found
+        return found
+
+
 class Vocabulary:
     """Every spelling in a set of phrases, indexed so that a word's cost does not grow with them."""
 
@@ -50,13 +64,8 @@ class Vocabulary:
         self._stem_lengths: dict[str, set[int]] = defaultdict(set)
         for spelling in self._choices:
             self._index(spelling)
-        self._recognise_cached = lru_cache(CACHED_WORDS)(self._recognise)
-
-    def recognise(self, typed: str) -> tuple[Recognised, ...]:
-        """One item, or several if she left out the spaces between words."""
-        if len(typed) > MAX_WORD_LENGTH:
-            return self._recognise(typed)
-        return self._recognise_cached(typed)
+        self.recognise = _Memory(self._recognise).__getitem__
+        """Gives one item, or several if she left out the spaces between words."""
 
     def _index(self, spelling: str) -> None:
         bare = spelling.strip("*")

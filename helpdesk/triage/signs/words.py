@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
 
 # Loose accents, soft hyphens and zero-width characters sit inside a word without ending it.
 _LETTERS = r"[^\W\d_]++(?:[\u0300-\u036f\u00ad\u200b-\u200d][^\W\d_]*+)*+"
@@ -26,7 +26,8 @@ class Pause(IntEnum):
 _PAUSE_BY_GROUP = {2: Pause.COMMA, 3: Pause.FULL_STOP, None: Pause.NEW_LINE}
 
 
-class Word(NamedTuple):
+@dataclass(slots=True)
+class Word:
     text: str
     span: tuple[int, int]
     pause: Pause
@@ -41,12 +42,12 @@ def fold(word: str) -> str:
     return _STRETCHED.sub(r"\1\1", word.casefold())
 
 
-def split_words(text: str) -> Iterator[Word]:
-    """Yield each word as she typed it."""
-    pause = Pause.NONE
+def split_words(text: str) -> Iterator[tuple[str, tuple[int, int], Pause]]:
+    """Yield each word as she typed it, with its span and the pause before it."""
+    pause = none = Pause.NONE
     for found in _WORD_OR_PAUSE.finditer(text):
         if found.lastindex == 1:
-            yield Word(found[1], found.span(), pause)
-            pause = Pause.NONE
+            yield found[1], found.span(), pause
+            pause = none
         else:
             pause = max(pause, _PAUSE_BY_GROUP[found.lastindex])
