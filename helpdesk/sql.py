@@ -4,12 +4,13 @@ On those, the ORM spends ten times longer building a statement and its objects t
 spends running it. Everything else uses the ORM.
 """
 
-import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
 
@@ -30,18 +31,19 @@ class Layout(NamedTuple):
     adapted: list[tuple[int, "models.Field[Any, Any]"]]
     converted: list[tuple[str, Any, Callable[..., Any]]]
 
-    def rows(self, records: Sequence[models.Model]) -> list[list[Any]]:
-        """Each record's values as the database wants them, with its id last."""
+    def values(self, records: Sequence[models.Model]) -> list[Sequence[Any]]:
+        """Each column's values as the database wants them, with the ids last."""
         connection = connections[DEFAULT_DB_ALIAS]
-        rows = [list(self.read(record)) for record in records]
+        columns: list[Sequence[Any]] = list(zip(*map(self.read, records), strict=True))
         for index, field in self.adapted:
             last = adapted = None  # Neighbouring rows often hold the same time or list.
-            for row in rows:
-                if (value := row[index]) is not None:
-                    if value != last:
-                        last, adapted = value, field.get_db_prep_value(value, connection, True)
-                    row[index] = adapted
-        return rows
+            column = []
+            for value in columns[index]:
+                if value != last:
+                    last, adapted = value, field.get_db_prep_value(value, connection, True)
+                column.append(None if value is None else adapted)
+            columns[index] = column
+        return columns
 
     def source(self, records: Sequence[models.Model]) -> tuple[str, list[str]] | None:
         """On PostgreSQL, many records as one JSON value: its driver is slow to bind thousands."""
@@ -49,7 +51,7 @@ class Layout(NamedTuple):
             return None
         rows = [dict(zip(self.names, self.read(record), strict=True)) for record in records]
         table = f"json_populate_recordset(NULL::{self.table}, %s) AS given"
-        return table, [json.dumps(rows, default=str)]
+        return table, [orjson.dumps(rows).decode()]
 
 
 @cache
@@ -89,6 +91,11 @@ def among(values: Collection[object]) -> str:
     return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
 
 
+def among_ids(ids: Iterable[int]) -> str:
+    """The ids themselves, to follow `IN`. Thousands are slow to bind, and need no quoting."""
+    return f"({', '.join([f'{pk:d}' for pk in ids]) or 'NULL'})"
+
+
 def for_update() -> str:
     """SQLite has no row locks, and needs none: its writers take turns."""
     return " FOR UPDATE" if connections[DEFAULT_DB_ALIAS].features.has_select_for_update else ""
@@ -115,7 +122,7 @@ def select_all(
 def select_by_id(
     model: type[Record], ids: Collection[int], names: tuple[str, ...] = ()
 ) -> dict[int, Record]:
-    found = select_all(model, f"id IN {among(ids)}", ids, names) if ids else []
+    found = select_all(model, f"id IN {among_ids(ids)}", names=names) if ids else []
     return {record.pk: record for record in found}
 
 
@@ -128,19 +135,35 @@ def make(model: type[Record], **values: object) -> Record:
 
 def insert_all(records: Sequence[models.Model]) -> None:
     """Insert records of one model, and give each its id."""
-    for start in range(0, len(records), ROWS_PER_INSERT):
-        chunk = records[start : start + ROWS_PER_INSERT]
-        layout = _layout(type(chunk[0]))
-        columns = ", ".join(layout.columns)
-        if source := layout.source(chunk):
-            rows, values = f"SELECT {columns} FROM {source[0]}", source[1]
-        else:
-            rows = f"VALUES {', '.join([among(layout.columns)] * len(chunk))}"
-            values = [value for row in layout.rows(chunk) for value in row[:-1]]
-        ids = fetch(f"INSERT INTO {layout.table} ({columns}) {rows} RETURNING id", values)
+    for chunk, statement, values in _inserts(records):
+        ids = fetch(f"{statement} RETURNING id", values)
         for record, (pk,) in zip(chunk, sorted(ids), strict=True):
             record.pk = pk
             _mark_stored(record)
+
+
+def append_all(records: Sequence[models.Model], ending: str = "") -> None:
+    """Insert records whose ids nobody needs. `ending` may say what to do on a conflict."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        for _, statement, values in _inserts(records):
+            cursor.execute(f"{statement} {ending}", values)
+
+
+def _inserts(
+    records: Sequence[models.Model],
+) -> Iterator[tuple[Sequence[models.Model], str, list[Any]]]:
+    for start in range(0, len(records), ROWS_PER_INSERT):
+        chunk = records[start : start + ROWS_PER_INSERT]
+        layout = _layout(type(chunk[0]))
+        if source := layout.source(chunk):
+            columns = ", ".join(layout.columns)
+            rows, values = f"SELECT {columns} FROM {source[0]}", source[1]
+        else:
+            every = zip(layout.columns, layout.values(chunk), strict=False)
+            filled = {name: column for name, column in every if column.count(None) < len(chunk)}
+            columns, rows = ", ".join(filled), f"VALUES {', '.join([among(filled)] * len(chunk))}"
+            values = list(chain.from_iterable(zip(*filled.values(), strict=True)))
+        yield chunk, f"INSERT INTO {layout.table} ({columns}) {rows}", values
 
 
 def update_all(records: Sequence[models.Model], names: tuple[str, ...] = ()) -> None:
@@ -156,7 +179,7 @@ def update_all(records: Sequence[models.Model], names: tuple[str, ...] = ()) -> 
         else:
             changes = ", ".join(f"{column} = %s" for column in layout.columns)
             statement = f"UPDATE {layout.table} SET {changes} WHERE id = %s"
-            cursor.executemany(statement, layout.rows(records))
+            cursor.executemany(statement, list(zip(*layout.values(records), strict=True)))
 
 
 @cache

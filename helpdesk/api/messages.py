@@ -70,9 +70,8 @@ LOOKUPS = {
     "until": "written_at__lt",
     "waiting": "is_waiting",
 }
-incoming_serializer = (
-    IncomingSerializer()
-)  # Shared: building its fields costs more than using them.
+# Shared, since building its fields costs more than using them.
+incoming_serializer = IncomingSerializer()
 
 
 class Messages(APIView):

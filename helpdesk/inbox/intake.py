@@ -152,7 +152,7 @@ class Delivery:
         recall_opt_outs(newcomers)
 
         threads: dict[str | int, tuple[Conversation, list[Message]]] = {}
-        changed_contacts = []
+        changed_contacts = set()
         for index, (address, name, message) in enumerate(new):
             if (key := address or index) not in threads:
                 known = conversations.get(address)
@@ -160,9 +160,9 @@ class Delivery:
             conversation, messages = threads[key]
             messages.append(message)
             if self._update_contact(conversation.contact, name, message) and conversation.pk:
-                changed_contacts.append(conversation.contact)
+                changed_contacts.add(conversation.contact)
 
-        update_all(changed_contacts, CONTACT_FIELDS)
+        update_all(list(changed_contacts), CONTACT_FIELDS)
         for conversation, messages in threads.values():
             if self.as_history and not conversation.pk:  # Or it would head the closed list.
                 conversation.last_activity_at = max(message.written_at for message in messages)

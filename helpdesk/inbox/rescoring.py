@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.ranking import RANKED_FIELDS, SCORED_FIELDS, Thread, rank_afresh
-from helpdesk.sql import among, fetch, for_update, select_all, select_by_id, update_all
+from helpdesk.sql import among_ids, fetch, for_update, select_all, select_by_id, update_all
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
 
-CHUNK = 2_000
+CHUNK = 3_500
 Status = Conversation.Status
 SAVED_FIELDS = (*RANKED_FIELDS, "is_settled", "status", "snoozed_until")
 WRITTEN_FIELDS = (*SAVED_FIELDS, "revision")
@@ -69,9 +69,9 @@ def _rescore_chunk(conversations: Sequence[Conversation], assessor: Assessor) ->
         return
 
     with transaction.atomic():
-        locked = f"WHERE id IN {among(moved)} ORDER BY id{for_update()}"
+        locked = f"WHERE id IN {among_ids(moved)} ORDER BY id{for_update()}"
         untouched, touched = [], []
-        for pk, revision in fetch(f"SELECT id, revision FROM inbox_conversation {locked}", moved):
+        for pk, revision in fetch(f"SELECT id, revision FROM inbox_conversation {locked}"):
             if revision == moved[pk][0].revision:
                 moved[pk][0].revision += 1
                 untouched.append(moved[pk])
@@ -84,8 +84,8 @@ def _rescore_chunk(conversations: Sequence[Conversation], assessor: Assessor) ->
 
 def _threads(conversations: Sequence[Conversation]) -> list[Thread]:
     waiting, ids = defaultdict(list), [conversation.pk for conversation in conversations]
-    where = f"is_waiting AND conversation_id IN {among(ids)}"
-    for message in sorted(select_all(Message, where, ids, READ_OF_MESSAGES), key=attrgetter("id")):
+    where = f"is_waiting AND conversation_id IN {among_ids(ids)}"
+    for message in sorted(select_all(Message, where, (), READ_OF_MESSAGES), key=attrgetter("id")):
         waiting[message.conversation_id].append(message)
     return [(conversation, waiting[conversation.pk]) for conversation in conversations]
 

@@ -7,15 +7,26 @@ and only if no other learner has published since it began.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Case, When
 from django.utils import timezone
 
 from classifier import TextClassifier
-from helpdesk.sql import for_update
+from helpdesk.sql import among_ids, fetch, for_update
 from helpdesk.triage.models import Example, ModelVersion, Scheme, TriageState
 
-BATCH = 5_000
+BATCH = 15_000
+
+
+class Pending(NamedTuple):
+    pk: int
+    scheme: str
+    text: str
+    weight: int
+    wanted: int | None
+    learned: int | None
 
 
 class OvertakenError(Exception):
@@ -37,19 +48,18 @@ def publishing(state: TriageState) -> Iterator[int]:
 def learn_pending() -> int:
     """Learn one batch and publish it as a delta. Returns how many examples it dealt with."""
     state = TriageState.load()  # Before the examples, so that any later change overtakes us.
-    pending = list(
-        Example.objects.filter(is_pending=True)
-        .defer("taught_at", "language")
-        .order_by("id")[:BATCH]
-    )
+    wanted = Case(When(is_withheld=False, then="label"))
+    rows = Example.objects.filter(is_pending=True).order_by("id")[:BATCH]
+    columns = ("id", "scheme", "text", "weight", wanted, "learned_label")
+    pending = list(map(Pending._make, rows.values_list(*columns)))
     if not pending:
         return 0
 
     deltas = []
     for scheme in Scheme:
         changed = [e for e in pending if e.scheme == scheme]
-        added = [(e, e.wanted_label_id) for e in changed if e.wanted_label_id]
-        removed = [(e, e.learned_label_id) for e in changed if e.learned_label_id]
+        added = [(e, e.wanted) for e in changed if e.wanted]
+        removed = [(e, e.learned) for e in changed if e.learned]
         if added or removed:
             deltas.append(ModelVersion(scheme=scheme, added=_count(added), removed=_count(removed)))
             state.examples[scheme] = state.examples.get(scheme, 0) + len(added) - len(removed)
@@ -64,7 +74,7 @@ def learn_pending() -> int:
     return len(pending)
 
 
-def _count(labelled: Sequence[tuple[Example, int]]) -> bytes | None:
+def _count(labelled: Sequence[tuple[Pending, int]]) -> bytes | None:
     if not labelled:
         return None
     shard = TextClassifier()
@@ -76,14 +86,14 @@ def _count(labelled: Sequence[tuple[Example, int]]) -> bytes | None:
     return shard.to_bytes()
 
 
-def _mark_learned(examples: Sequence[Example]) -> None:
+def _mark_learned(examples: Sequence[Pending]) -> None:
     """Record what was learned. An example relabelled meanwhile simply stays pending."""
     if for_update():  # In the order that `teach` takes them, or the two could deadlock.
-        rows = Example.objects.filter(pk__in=[example.pk for example in examples])
-        list(rows.order_by("source_id", "scheme").select_for_update().values_list("id"))
+        rows = f"id IN {among_ids(example.pk for example in examples)} ORDER BY source_id, scheme"
+        fetch(f"SELECT id FROM triage_example WHERE {rows}{for_update()}")
     by_label: defaultdict[int | None, list[int]] = defaultdict(list)
     for example in examples:
-        by_label[example.wanted_label_id].append(example.pk)
+        by_label[example.wanted].append(example.pk)
     for label_id, ids in by_label.items():
         Example.objects.filter(pk__in=ids).update(learned_label=label_id)
     Example.objects.filter(pk__in=by_label[None], label=None).delete()

@@ -41,7 +41,8 @@ class LocalCopy:
 
     def _catch_up(self, version: int) -> bool:
         is_whole = True
-        for step in ModelVersion.objects.filter(number__gt=self.version):
+        # A few at a time: after an import, the deltas are together larger than the model.
+        for step in ModelVersion.objects.filter(number__gt=self.version).iterator(chunk_size=3):
             try:
                 self._apply(step)
             except (DamagedModelError, ValueError, KeyError, TypeError) as error:

@@ -2,21 +2,16 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from operator import itemgetter
 from typing import NamedTuple
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
+from helpdesk.sql import append_all, make
 from helpdesk.triage.models import Example, TriageState
-from helpdesk.triage.models.examples import DESK_WEIGHT
 
-# Written out because `bulk_create` took a fifth of an import's time to build the same statement.
-UPSERT = """
-    INSERT INTO triage_example
-        (source_id, scheme, label_id, text, language, taught_by_id, weight, taught_at, is_withheld)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE)
+RELABEL = """
     ON CONFLICT (source_id, scheme) DO UPDATE SET
         label_id = excluded.label_id, is_withheld = FALSE,
         taught_by_id = excluded.taught_by_id, taught_at = excluded.taught_at
@@ -36,10 +31,22 @@ class Lesson(NamedTuple):
 
 def teach(lessons: Iterable[Lesson]) -> None:
     """Call inside the transaction that records the decisions. Empty text is never learned."""
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    if rows := [(*lesson, DESK_WEIGHT, now) for lesson in lessons if lesson.text.strip()]:
-        with connection.cursor() as cursor:
-            cursor.executemany(UPSERT, sorted(rows, key=itemgetter(0, 1)))
+    now = timezone.now()
+    latest = {lesson[:2]: lesson for lesson in lessons if lesson.text.strip()}
+    examples = [
+        make(
+            Example,
+            source_id=source_id,
+            scheme=scheme,
+            label_id=label_id,
+            text=text,
+            language=language,
+            taught_by_id=teacher_id,
+            taught_at=now,
+        )
+        for source_id, scheme, label_id, text, language, teacher_id in sorted(latest.values())
+    ]
+    append_all(examples, RELABEL)
 
 
 @transaction.atomic

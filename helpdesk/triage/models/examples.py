@@ -60,7 +60,3 @@ class Example(models.Model):
     @property
     def is_starter(self) -> bool:
         return self.source_id is None
-
-    @property
-    def wanted_label_id(self) -> int | None:
-        return None if self.is_withheld else self.label_id
