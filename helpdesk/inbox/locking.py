@@ -1,20 +1,26 @@
-from collections.abc import Collection, Iterator
+"""One lock for each mother. Whatever touches her records takes it, inside a transaction."""
+
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from helpdesk.inbox.models import Contact, Conversation
-from helpdesk.sql import among, for_update, select_all, select_by_id, update_all
+from helpdesk.sql import among, among_ids, for_update, select_all, select_by_id, update_all
 
 
-def locked_conversations() -> QuerySet[Conversation]:
-    """Locked in id order, so that two writers never wait for each other."""
-    return (
-        Conversation.objects.select_related("contact")
-        .select_for_update(of=("self", "contact"))
-        .order_by("id")
-    )
+def lock_conversation(pk: int) -> Conversation:
+    if found := lock_conversations([pk]):
+        return found[0]
+    raise Conversation.DoesNotExist
+
+
+def lock_conversations(ids: Iterable[int]) -> list[Conversation]:
+    return _lock(f"id IN {among_ids(ids)}")
+
+
+def lock_by_contact(ids: Iterable[int]) -> list[Conversation]:
+    return _lock(f"contact_id IN {among_ids(ids)}")
 
 
 def lock_by_address(addresses: Collection[str]) -> list[Conversation]:
@@ -22,8 +28,11 @@ def lock_by_address(addresses: Collection[str]) -> list[Conversation]:
     return _lock(f"contact_id IN ({theirs})", addresses)
 
 
-def _lock(where: str, values: Collection[object]) -> list[Conversation]:
-    """Contacts are read once the lock is held, since only its holder changes them."""
+def _lock(where: str, values: Collection[object] = ()) -> list[Conversation]:
+    """In id order, so that two writers never wait for each other.
+
+    Contacts are read once the lock is held, since only its holder changes them.
+    """
     return with_contacts(select_all(Conversation, f"{where} ORDER BY id{for_update()}", values))
 
 
@@ -37,15 +46,9 @@ def with_contacts(conversations: list[Conversation]) -> list[Conversation]:
 
 @contextmanager
 def changing(conversation_id: int) -> Iterator[Conversation]:
-    """One transaction that locks a conversation, and saves it at the end.
-
-    Everything that touches her messages, decisions or replies goes through this lock.
-    """
+    """One transaction that locks a conversation, and saves it at the end."""
     with transaction.atomic():
-        found = _lock("id = %s", [conversation_id]) if conversation_id < 2**63 else []
-        if not found:
-            raise Conversation.DoesNotExist
-        [conversation] = found
+        conversation = lock_conversation(conversation_id)
         yield conversation
         conversation.revision += 1
         update_all([conversation])

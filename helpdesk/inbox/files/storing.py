@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import F
 
 from helpdesk.inbox.decisions import DECIDED_FIELDS, TOPIC_FLAGS, apply_decision
 from helpdesk.inbox.files.entries import Entry
 from helpdesk.inbox.files.label_names import LabelNames
 from helpdesk.inbox.intake import Delivery, Incoming
-from helpdesk.inbox.locking import locked_conversations
+from helpdesk.inbox.locking import lock_conversations
 from helpdesk.inbox.models import Conversation, Decision, Message
 from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
-from helpdesk.sql import update_all
+from helpdesk.sql import append_all, make, update_all
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.teaching import teach
 
@@ -89,14 +88,20 @@ class Batch:
         return self._decided[names]
 
     def _record(self, labelled: Sequence[tuple[Message, Decision]]) -> None:
-        now = connection.ops.adapt_datetimefield_value(self.delivery.now)
-        shared = (Decision.Kind.IMPORTED.value, self.admin_id, now)
-        with connection.cursor() as cursor:
-            cursor.executemany(
-                "INSERT INTO inbox_decision (message_id, scheme, label_id, kind, made_by_id, "
-                "made_at) VALUES (%s, %s, %s, %s, %s, %s)",
-                [(message.pk, each.scheme, each.label_id, *shared) for message, each in labelled],
-            )
+        append_all(
+            [
+                make(
+                    Decision,
+                    message_id=message.pk,
+                    scheme=decision.scheme,
+                    label_id=decision.label_id,
+                    kind=Decision.Kind.IMPORTED.value,
+                    made_by_id=self.admin_id,
+                    made_at=self.delivery.now,
+                )
+                for message, decision in labelled
+            ]
+        )
 
     def _find_undecided(self) -> list[Message]:
         """A file may label a message that is already here, but never overrules anyone."""
@@ -118,7 +123,7 @@ class Batch:
             return []
         assessments = {m.pk: each for m, each in zip(self.undecided, self.assessments, strict=True)}
         threads = {message.conversation_id for message in self.undecided}
-        list(locked_conversations().filter(pk__in=threads))
+        lock_conversations(threads)
         messages = self._find_undecided()  # Again, now that no nurse can decide meanwhile.
         for message in messages:
             for decision in self.late_decisions[message.pk]:

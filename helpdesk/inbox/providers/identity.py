@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from helpdesk.channels.outbound import ReturnPath
-from helpdesk.inbox.locking import locked_conversations
+from helpdesk.inbox.locking import lock_by_contact
 from helpdesk.inbox.models import Alias, Contact, Conversation
 from helpdesk.inbox.opt_outs import recall_opt_outs
 from helpdesk.inbox.providers.merging import merge
@@ -57,7 +57,7 @@ def _recognise(sighting: Sighting, assessor: Assessor) -> tuple[Contact | None, 
 
 def _unite(contact_ids: set[int], assessor: Assessor) -> Contact | None:
     """Keeps the conversation that a nurse is most likely to have on her screen."""
-    found = locked_conversations().filter(contact__in=contact_ids)
+    found = lock_by_contact(contact_ids)
     ranked = sorted(found, key=lambda each: (not each.claimed_until, not each.is_open, each.pk))
     if not ranked:
         return None

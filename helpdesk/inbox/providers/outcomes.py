@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from helpdesk.channels.outbound import Attempt, Outcome
-from helpdesk.inbox.locking import changing, locked_conversations
+from helpdesk.inbox.locking import changing, lock_conversation
 from helpdesk.inbox.models import Channel, Reply, Route
 from helpdesk.inbox.providers.health import note_problem, pause, set_fault
 from helpdesk.inbox.shift.follow_up import set_flag
@@ -34,7 +34,7 @@ WORDS = {
 def locked_reply(reply: Reply) -> Iterator[Reply]:
     """One transaction around the reply as it now stands. It leaves saving her row to others."""
     with transaction.atomic():
-        locked_conversations().get(pk=reply.conversation_id)
+        lock_conversation(reply.conversation_id)
         yield Reply.objects.get(pk=reply.pk)
 
 
