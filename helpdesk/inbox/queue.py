@@ -8,8 +8,8 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.cleaning import clean_sender, clean_text
-from helpdesk.inbox.models import Conversation, Message
+from helpdesk.inbox.models import Conversation
+from helpdesk.inbox.search import search
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 
@@ -110,15 +110,3 @@ class QueueFilter:
         wanted = {"band": self.band, "topic": self.topic_id, "contact__language": self.language}
         rows = rows.filter(**{name: v for name, v in wanted.items() if v not in (None, "")})
         return rows.filter(pk__in=search(self.search)) if self.search else rows
-
-
-MOST_MATCHES = 500
-
-
-def search(words: str) -> set[int]:
-    """Conversations with this number, or with a recent message that holds all these words."""
-    by_address = Conversation.objects.filter(contact__address=clean_sender(words))
-    if found := set(by_address.values_list("id", flat=True)):
-        return found
-    messages = Message.objects.filter(*(Q(text__icontains=w) for w in clean_text(words).split()))
-    return set(messages.order_by("-id").values_list("conversation", flat=True)[:MOST_MATCHES])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from helpdesk.inbox import rescoring
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.models import Conversation, Message
-from helpdesk.inbox.queue import QueueFilter, count_by_band, waiting
+from helpdesk.inbox.queue import count_by_band, waiting
 from helpdesk.inbox.shift.closing import close_conversation
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import DangerSign
@@ -132,14 +132,3 @@ def test_ranking_as_they_arrive_agrees_with_ranking_afresh(receive, texts):
         assert Conversation.objects.values(*fields).get() == on_arrival
         assert on_arrival["band"] <= min(Message.objects.values_list("band", flat=True))
         transaction.set_rollback(True)
-
-
-def test_search_finds_words_and_numbers_in_closed_conversations_too(receive, nurse):
-    message = receive("Where is 100% of the PORRIDGE", "082 000 1001")
-    receive("other words")
-    close_conversation(conversation_id=message.conversation_id, nurse=nurse, seen=message.pk)
-    for words in ["porridge where", "100%", "0820001001", "+27 82 000 1001"]:
-        assert list(QueueFilter(search=words).apply(current_rules(), nurse)) == [
-            message.conversation
-        ]
-    assert not QueueFilter(search="_%").apply(current_rules(), nurse).exists()

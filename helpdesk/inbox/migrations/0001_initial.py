@@ -8,6 +8,7 @@ from django.db import migrations, models
 
 import helpdesk.inbox.models.channels
 import helpdesk.inbox.models.desk
+import helpdesk.inbox.models.indexes
 
 
 class Migration(migrations.Migration):
@@ -1560,6 +1561,12 @@ class Migration(migrations.Migration):
             model_name="message",
             index=models.Index(
                 fields=["topic", "suggested_topic", "written_at", "place"], name="topic_by_place"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=helpdesk.inbox.models.indexes.TrigramIndex(
+                condition=models.Q(("is_waiting", False)), fields=["text"], name="message_words"
             ),
         ),
     ]

@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from helpdesk.inbox.models.conversations import Conversation, Wait
+from helpdesk.inbox.models.indexes import TrigramIndex
 from helpdesk.inbox.models.links import optional_label, optional_link, optional_user
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
@@ -87,6 +88,8 @@ class Message(models.Model):
             models.Index(
                 fields=("topic", "suggested_topic", "written_at", "place"), name="topic_by_place"
             ),
+            # Waiting messages are left out, so that intake and rescoring never pay for it.
+            TrigramIndex(fields=("text",), condition=Q(is_waiting=False), name="message_words"),
         )
 
     def __str__(self) -> str:

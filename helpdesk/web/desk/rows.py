@@ -49,6 +49,7 @@ class Row(NamedTuple):
 
 @lru_cache(maxsize=1_000)
 def _render_row(row: Row) -> SafeString:
+    """A row is read afresh every few seconds, but its words change about once a minute."""
     return render_to_string("desk/row.html", row._asdict())
 
 
