@@ -1,7 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
+from psycopg.errors import ConnectionTimeout, DeadlockDetected
 
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.models import Alias, Contact, Conversation, KeptCall, Message, Route
@@ -71,6 +73,17 @@ def test_parallel_repeats_make_one_message(meta):
     with ThreadPoolExecutor(6) as pool:
         assert set(pool.map(call, range(6))) == {200}
     assert (Message.objects.count(), Contact.objects.count()) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("cause", "status"), [(DeadlockDetected(), 200), (ConnectionTimeout(), 503)]
+)
+def test_a_deadlock_is_tried_again_and_an_outage_is_not(meta, client, cause, status):
+    failure, body = OperationalError(), wrap("meta", messages=[said()])
+    failure.__cause__, client.raise_request_exception = cause, False
+    with mock.patch("helpdesk.inbox.providers.storing._store", side_effect=[failure, None]):
+        response = client.generic("POST", meta.hook_path, body, headers=sign("meta", body, ""))
+    assert response.status_code == status
 
 
 def test_real_content_replaces_a_placeholder_whatever_was_decided_about_it(meta, nurse):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 
-from django.db import IntegrityError, OperationalError, connection, transaction
+from django.db import IntegrityError, OperationalError, transaction
 
 from helpdesk.channels.inbound import Enclosure, Item
 from helpdesk.channels.outbound import WHATSAPP, ReturnPath
@@ -19,6 +19,7 @@ from helpdesk.inbox.shift.follow_up import set_flag
 Kind = Message.Kind
 ITEMS_PER_COMMIT = 50  # On SQLite, other writers wait for each commit.
 MOST_ENCLOSURES = 300
+DEADLOCK = "40P01"
 # Whether these reopen WhatsApp's window is not documented, so they are taken not to.
 OPENS_NO_WINDOW = frozenset({Kind.REACTION, Kind.REVOKE, Kind.SYSTEM})
 
@@ -49,9 +50,9 @@ def _store_despite_races(channel: Channel, items: Sequence[Item]) -> None:
             return _store(channel, items)
         except IntegrityError:
             continue
-        except OperationalError:
-            if connection.vendor == "sqlite":  # It has already waited as long as it should.
-                raise
+        except OperationalError as error:
+            if getattr(error.__cause__, "sqlstate", "") != DEADLOCK:
+                raise  # It has already waited as long as it should.
     return _store(channel, items)
 
 
