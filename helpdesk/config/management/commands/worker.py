@@ -13,7 +13,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "queue",
             choices=workers.POOLS,
-            help="learning trains the model; outside talks to providers and mail servers",
+            help="learning trains the model; outside talks to providers and runs long jobs",
         )
         parser.add_argument("--beat", action="store_true", help="also schedule the periodic tasks")
         parser.add_argument("--exit-with-parent", action="store_true", help=SUPPRESS)
