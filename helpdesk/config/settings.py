@@ -253,7 +253,6 @@ AXES_CLIENT_IP_CALLABLE = "helpdesk.accounts.lockout.find_client_address"
 AXES_USERNAME_CALLABLE = "helpdesk.accounts.lockout.find_username"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True  # Sign-ins go in the audit log.
-AXES_ENABLE_ADMIN = False
 
 # API
 

@@ -1,13 +1,13 @@
+from importlib import import_module
+
 from django.contrib import admin
-from django.contrib.auth.models import Group
 from django.urls import include, path
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from helpdesk.config.metrics import metrics
 
-admin.autodiscover()
-# Roles take the place of groups, and nobody may read a colleague's two-factor key.
-admin.site.unregister([Group, TOTPDevice])
+# Only our own: roles take the place of groups, and nobody may read a colleague's two-factor key.
+import_module("helpdesk.accounts.admin")
+import_module("helpdesk.inbox.admin")
 
 urlpatterns = [
     path("accounts/", include("helpdesk.accounts.urls")),
