@@ -1,6 +1,5 @@
 """Erasing closed conversations once the desk's retention period has passed."""
 
-import threading
 import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -12,9 +11,10 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
+from helpdesk.inbox.chores import one_at_a_time
 from helpdesk.inbox.desk_settings import change_desk
 from helpdesk.inbox.errors import RefusedError
-from helpdesk.inbox.locking import locked_conversations
+from helpdesk.inbox.locking import lock_conversations
 from helpdesk.inbox.models import Conversation, Desk, Message, Note, Reply
 from helpdesk.inbox.nudges import nudge
 from helpdesk.inbox.privacy.erasing import delete_conversations, is_importing, start_forgetting
@@ -33,8 +33,6 @@ PAUSE_SECONDS = 0.15
 
 PURGE_WITHIN = timedelta(minutes=10)
 """A run purges the model once, at its end. This covers one that is long, or is killed."""
-
-_erasing = threading.Lock()
 
 
 class ExpiredCount(NamedTuple):
@@ -76,22 +74,19 @@ def set_retention(*, days: int | None, admin: User, confirmed: bool = False) -> 
         nudge("helpdesk.inbox.tasks.apply_retention", queue="outside")
 
 
+@one_at_a_time
 def erase_expired() -> int:
-    """Returns how many conversations went. Two at once would be harmless, only wasteful."""
-    days = Desk.load().retention_days
-    if not days or not _erasing.acquire(blocking=False):
+    """Returns how many conversations went."""
+    if not (days := Desk.load().retention_days):
         return 0
     erased = 0
-    try:
-        for ids in _batches(list(expired(days).order_by("id").values_list("id", flat=True))):
-            # A half-imported conversation may look older than it is.
-            if Desk.load().retention_days != days or is_importing():
-                break
-            if erased:
-                time.sleep(PAUSE_SECONDS)
-            erased += _erase_batch(ids, days)
-    finally:
-        _erasing.release()
+    for ids in _batches(list(expired(days).order_by("id").values_list("id", flat=True))):
+        # A half-imported conversation may look older than it is.
+        if Desk.load().retention_days != days or is_importing():
+            break
+        if erased:
+            time.sleep(PAUSE_SECONDS)
+        erased += _erase_batch(ids, days)
     if erased:
         start_forgetting()
     return erased
@@ -120,7 +115,7 @@ def _batches(ids: list[int]) -> Iterator[list[int]]:
 
 @transaction.atomic
 def _erase_batch(ids: list[int], days: int) -> int:
-    locked = list(locked_conversations().filter(pk__in=ids))
+    locked = lock_conversations(ids)
     # Asked again, now that none of them can write.
     still_expired = set(expired(days).filter(pk__in=ids).values_list("id", flat=True))
     conversations = [each for each in locked if each.pk in still_expired]

@@ -5,7 +5,6 @@ Each move touches only rows that still hold the old label, so it can be interrup
 and never overwrites a nurse's newer choice. Decisions and arrival suggestions stay as history.
 """
 
-import threading
 import time
 from collections.abc import Iterator
 from datetime import timedelta
@@ -16,6 +15,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
+from helpdesk.inbox.chores import one_at_a_time
 from helpdesk.inbox.models import Conversation, Message, SavedAnswer, Wait
 from helpdesk.inbox.nudges import nudge, nudge_learner
 from helpdesk.triage.label_editing import mark_merged
@@ -28,8 +28,6 @@ PAUSE_SECONDS = 0.03
 GRACE = timedelta(minutes=2)
 """A request under way at the merge may store the old label behind the move. It has ended by now."""
 
-_moving = threading.Lock()
-
 
 def merge_label(*, label_id: int, into_id: int, admin: User) -> Label:
     """Retire a label for good, and have the worker move its uses to another."""
@@ -39,15 +37,11 @@ def merge_label(*, label_id: int, into_id: int, admin: User) -> Label:
     return label
 
 
+@one_at_a_time
 def finish_merges() -> None:
-    """Move whatever merged labels still hold. Two at once would be harmless, only wasteful."""
-    if not _moving.acquire(blocking=False):
-        return
-    try:
-        for label_id in _unfinished().values_list("id", flat=True):
-            _empty(Label.objects.get(pk=label_id))
-    finally:
-        _moving.release()
+    """Move whatever merged labels still hold."""
+    for label_id in _unfinished().values_list("id", flat=True):
+        _empty(Label.objects.get(pk=label_id))
 
 
 def _unfinished() -> QuerySet[Label]:

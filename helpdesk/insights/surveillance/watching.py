@@ -1,6 +1,5 @@
 """The worker's round: count, compare, alert."""
 
-import threading
 from datetime import date, timedelta
 
 from django.db import transaction
@@ -8,6 +7,7 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
+from helpdesk.inbox.chores import one_at_a_time
 from helpdesk.inbox.models import Import
 from helpdesk.insights.models import Watch
 from helpdesk.insights.surveillance.alerts import email_new_alerts, find_episode, record_rise
@@ -24,29 +24,19 @@ DAYS_WATCHED = DAYS_JUDGED + LONGEST_MEMORY - 1
 REREAD_EVERY = timedelta(minutes=10)
 """Nurses may change the model every minute. Only a new alert is worth rereading sooner."""
 
-_watching, _counting_older = threading.Lock(), threading.Lock()
 
-
+@one_at_a_time
 def keep_watch() -> None:
-    if not _watching.acquire(blocking=False):
-        return
-    try:
-        if reader := take_reader():
-            _count_and_judge(reader)
-        email_new_alerts()
-    finally:
-        _watching.release()
+    if reader := take_reader():
+        _count_and_judge(reader)
+    email_new_alerts()
 
 
+@one_at_a_time
 def count_older_days() -> None:
     """No alert rests on these, so they are corrected, but not reread by each new model."""
-    if not _counting_older.acquire(blocking=False):
-        return
-    try:
-        until = timezone.localdate() - timedelta(DAYS_WATCHED)
-        count_days(since=date(1900, 1, 1), until=until, reader=None)
-    finally:
-        _counting_older.release()
+    until = timezone.localdate() - timedelta(DAYS_WATCHED)
+    count_days(since=date(1900, 1, 1), until=until, reader=None)
 
 
 @transaction.atomic
