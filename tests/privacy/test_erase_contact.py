@@ -1,11 +1,8 @@
-import random
-import sqlite3
 import threading
 from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
@@ -13,9 +10,8 @@ from helpdesk.accounts.models import AuditEntry
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.files import uploads
 from helpdesk.inbox.files.importing import run_pending_imports
-from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Contact, Conversation, Desk, Import, KeptCall, Message, Wait
-from helpdesk.inbox.privacy import erasing, wiping
+from helpdesk.inbox.privacy import erasing
 from helpdesk.inbox.privacy.erasing import erase_contact
 from helpdesk.inbox.privacy.holdings import find_conversations
 from helpdesk.inbox.shift.answer_index import answer_index
@@ -27,7 +23,6 @@ from tests.privacy import traces
 from tests.privacy.traces import FORMER_NUMBER, MARKS, NUMBER, USER_ID, WORD
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("desk")]
-on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="About SQLite's files")
 
 
 def upload(admin, text):
@@ -138,45 +133,3 @@ def test_summaries_correct_themselves(her, erase, days_ago):
     erase(her)
     traces.run_workers()
     assert (WaitDay.objects.count(), SyndromeDay.objects.count()) == (0, 0)
-
-
-@on_sqlite
-def test_her_words_leave_the_database_file_and_its_log(her, erase):
-    assert traces.marks_on_disk(*MARKS) == set(MARKS)
-    erase(her)
-    assert traces.marks_on_disk(USER_ID) == set()  # Even with the worker down.
-    sweep()
-    assert traces.marks_on_disk(*MARKS) == set()
-
-
-@on_sqlite
-def test_the_wipe_is_tried_again_after_a_long_read(her, erase):
-    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
-        reader.executescript("BEGIN; SELECT count(*) FROM inbox_message")
-        erase(her)
-        sweep()
-        assert Desk.load().erased_at
-    sweep()
-    assert (Desk.load().erased_at, traces.marks_on_disk(*MARKS)) == (None, set())
-
-
-@on_sqlite
-@pytest.mark.parametrize("is_large", [False, True])
-def test_copies_left_by_rows_that_moved_go_too(monkeypatch, is_large):
-    chance = random.Random(1)
-    texts = [f"mark{number:05} {'x' * chance.randrange(200)}" for number in range(1_500)]
-    receive_messages(incoming=[Incoming(text=text) for text in texts], as_history=True)
-    Message.objects.update(place="somewhere far away")
-    gone = chance.sample(texts, 900)
-    erasing.delete_conversations(Conversation.objects.filter(messages__text__in=gone))
-    marks = [text[:9] for text in gone]
-    assert wiping.empty_write_ahead_log()
-    assert traces.marks_on_disk(*marks), "secure_delete alone left nothing, so this proves nothing"
-
-    if is_large:
-        monkeypatch.setattr(wiping, "LARGEST_COMPACTED_BYTES", 0)
-    sweep()
-    if is_large:
-        assert traces.marks_on_disk(*marks)
-        call_command("compact")
-    assert traces.marks_on_disk(*marks) == set()

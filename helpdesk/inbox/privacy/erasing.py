@@ -5,13 +5,14 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.files.uploads import discard_import
-from helpdesk.inbox.locking import locked_conversations
+from helpdesk.inbox.locking import lock_conversation
 from helpdesk.inbox.models import (
     Contact,
     Conversation,
@@ -40,7 +41,7 @@ def erase_contact(
     """
     unread_calls = find_unread_calls(Contact.objects.get(conversation=conversation_id))
     with transaction.atomic():
-        conversation = locked_conversations().get(pk=conversation_id)
+        conversation = lock_conversation(conversation_id)
         _require_erasable(conversation, seen, despite_waiting)
         state = "while waiting" if conversation.is_open else "closed"
         detail = f"Messages: {conversation.messages.count():,}; {state}"
@@ -65,7 +66,8 @@ def delete_conversations(
     sent = Reply.objects.filter(conversation__in=conversations).exclude(external_id="")
     KeptReport.objects.filter(external_id__in=sent.values("external_id")).delete()
     Contact.objects.filter(pk__in=[contact.pk for contact in contacts]).delete()  # And all of hers.
-    Desk.change(erased_at=timezone.now())
+    # The earliest stands, or hourly retention could put the night's rewrite off for ever.
+    Desk.change(erased_at=Coalesce("erased_at", timezone.now()))
 
 
 def start_forgetting() -> None:
