@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 from django.db.models.functions import Left
 
 from helpdesk.triage.assessment import Assessor
@@ -35,7 +35,8 @@ def count_examples(labels: Iterable[Label]) -> dict[int, Tally]:
 
 def sample_examples(label: Label, most: int) -> list[Example]:
     """The desk's newest examples, topped up with starter examples spread over all of them."""
-    taught = _taught(label).defer("text").annotate(opening=Left("text", LONGEST_EXPLAINED + 1))
+    examples = Example.objects.filter(label=label, is_withheld=False)
+    taught = examples.defer("text").annotate(opening=Left("text", LONGEST_EXPLAINED + 1))
     sample = list(taught.exclude(source_id=None).order_by("-id")[:most])
     if room := most - len(sample):
         starter = list(taught.filter(source_id=None).order_by("id"))
@@ -55,8 +56,7 @@ def find_telling_words(label: Label, assessor: Assessor) -> list[str]:
         return []
     pushes: defaultdict[str, float] = defaultdict(float)
     uses: Counter[str] = Counter()
-    sample = sample_examples(label, MOST_EXPLAINED)
-    for example in sample:
+    for example in sample_examples(label, MOST_EXPLAINED):
         with assessor.lock:
             if label.pk not in model.labels or len(model.labels) < 2:
                 return []
@@ -70,10 +70,6 @@ def find_telling_words(label: Label, assessor: Assessor) -> list[str]:
     shared = [word for word in pushes if uses[word] > 1 and sum(map(str.isalpha, word)) > 1]
     strongest = sorted(shared, key=pushes.__getitem__, reverse=True)[:MOST_WORDS]
     return [word for word in strongest if pushes[word] > 0]
-
-
-def _taught(label: Label) -> QuerySet[Example]:
-    return Example.objects.filter(label=label, is_withheld=False)
 
 
 def _cut_at_a_word(opening: str) -> str:

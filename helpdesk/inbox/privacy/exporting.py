@@ -54,13 +54,12 @@ def _write_zip(conversation: Conversation, dossier: Record) -> Iterator[bytes]:
         text = json.dumps(dossier, indent=2, ensure_ascii=False, default=_write_date)
         archive.writestr(ZipInfo("contact.json", now), text, ZIP_DEFLATED)
         for pk in stored.order_by("id").values_list("id", flat=True):
-            for content_type, content in stored.filter(pk=pk).values_list(
-                "content_type", "content"
-            ):
-                archive.writestr(
-                    ZipInfo(name_file(pk, content_type), now), content, ZIP_DEFLATED, 1
-                )
-            yield spout.drain()
+            # She may have been erased while the earlier files were being sent.
+            if found := stored.filter(pk=pk).values_list("content_type", "content").first():
+                content_type, content = found
+                entry = ZipInfo(name_file(pk, content_type), now)
+                archive.writestr(entry, content, ZIP_DEFLATED, compresslevel=1)
+                yield spout.drain()
     yield spout.drain()
 
 

@@ -54,7 +54,7 @@ def find_disputes(
     sample = list(
         learned.alias(length=Length("text"))
         .filter(length__lte=LONGEST_CHECKED)
-        .only("source_id", "text", "label", "weight")
+        .only("source_id", "text", "label")
         .order_by("-source_id")[:LABELS_CHECKED]
     )
     offered = {label.pk: label for label in assessor.rules.choices(scheme)}

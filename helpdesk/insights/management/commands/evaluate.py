@@ -1,19 +1,18 @@
-import json
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
-from rich.console import Console
+from django.core.management import CommandError
 
 from classifier.evaluation import evaluate
 from helpdesk.inbox.files.tables import read_table
 from helpdesk.inbox.files.terminal import stopping_plainly
 from helpdesk.insights.evaluation.drawing import draw_evaluation
 from helpdesk.insights.evaluation.rows import read_cases
+from helpdesk.insights.management.printing import ReportCommand
 
 
-class Command(BaseCommand):
+class Command(ReportCommand):
     help = (
         "Train a fresh model on part of a labelled file and test it on the rest, beside two "
         "published baselines. Follows a split column (train, test) if there is one, and otherwise "
@@ -49,22 +48,12 @@ class Command(BaseCommand):
         with stopping_plainly():
             table = read_table(file, known=(text,))
             for notice in table.notices:
-                self._notify(notice)
+                self.notify(notice)
             train, test = read_cases(
-                table, text=text, label=label, facts=facts, seed=seed, notify=self._notify
+                table, text=text, label=label, facts=facts, seed=seed, notify=self.notify
             )
             try:
                 report = evaluate(train, test)
             except ValueError as error:
                 raise CommandError(error) from None
-            self.stdout.write(json.dumps(report, indent=2) if as_json else _draw(report))
-
-    def _notify(self, notice: str) -> None:
-        self.stderr.write(notice, style_func=str)
-
-
-def _draw(report: dict[str, Any]) -> str:
-    console = Console(highlight=False)
-    with console.capture() as drawn:
-        console.print(draw_evaluation(report))
-    return drawn.get()
+            self.print_report(report, draw_evaluation, as_json=as_json)

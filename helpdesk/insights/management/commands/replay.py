@@ -1,14 +1,13 @@
-import json
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError
-from rich.console import Console
+from django.core.management import CommandError
 
 from helpdesk.inbox.files.tables import read_table
 from helpdesk.inbox.files.terminal import add_file_arguments, stopping_plainly
+from helpdesk.insights.management.printing import ReportCommand
 from helpdesk.insights.replay.comparison import compare_orders
 from helpdesk.insights.replay.history import read_history
 from helpdesk.insights.replay.report import draw_report, write_report
@@ -18,7 +17,7 @@ from helpdesk.triage.rules import Rules
 MOST_CAPACITY = 1_000_000
 
 
-class Command(BaseCommand):
+class Command(ReportCommand):
     help = (
         "Show how long a labelled file's messages would wait, against arrival order. "
         "Trains a fresh model on part of the file, replays the rest, and stores nothing. "
@@ -69,9 +68,9 @@ class Command(BaseCommand):
         with stopping_plainly():
             columns = dict(column)
             table = read_table(file, known=(columns.get("text", "text"),))
-            history = read_history(table, columns, rules, seed=seed, notify=self._notify)
+            history = read_history(table, columns, rules, seed=seed, notify=self.notify)
 
-        self._notify(f"Learning {len(history.to_learn):,} rows, then replaying the rest…")
+        self.notify(f"Learning {len(history.to_learn):,} rows, then replaying the rest…")
         assessor = train_assessor(history.to_learn, rules, with_starter=with_starter)
         comparison = compare_orders(history.to_replay, assessor, seed=seed, capacity=capacity)
         report = write_report(
@@ -81,16 +80,7 @@ class Command(BaseCommand):
             miss_cost=rules.policy.miss_cost,
             seed=seed,
         )
-        if as_json:
-            self.stdout.write(json.dumps(report, indent=2))
-        else:
-            console = Console(highlight=False)
-            with console.capture() as drawn:
-                console.print(draw_report(report))
-            self.stdout.write(drawn.get())
-
-    def _notify(self, notice: str) -> None:
-        self.stderr.write(notice, style_func=str)
+        self.print_report(report, draw_report, as_json=as_json)
 
 
 def _load_rules(miss_cost: int | None) -> Rules:
