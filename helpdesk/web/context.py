@@ -1,4 +1,6 @@
-"""What the header needs, on every signed-in page."""
+"""What the header and the tags need, on every signed-in page."""
+
+from typing import cast
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -6,6 +8,7 @@ from django.utils.functional import SimpleLazyObject
 
 from helpdesk.accounts.models import User
 from helpdesk.inbox.pulse import alerting_gap, take_pulse
+from helpdesk.triage.rules import Rules
 from helpdesk.triage.serving import current_rules
 from helpdesk.web import navigation
 
@@ -17,12 +20,15 @@ def desk(request: HttpRequest) -> dict[str, object]:
     links = navigation.links(navigation.FOR_NURSES)
     if user.is_admin:
         links = links + navigation.links(navigation.FOR_ADMINS)
+    manage_links = navigation.links(navigation.MANAGE) if user.is_admin else []
+    rules = cast(Rules, SimpleLazyObject(current_rules))
     return {
         "nav_links": links,
-        "nav_current": navigation.current(request.path, links),
-        "manage_links": navigation.links(navigation.MANAGE) if user.is_admin else [],
+        "manage_links": manage_links,
+        "nav_current": navigation.current(request.path, links + manage_links),
         "is_demo": settings.DEMO,
         # Lazy, so that a part of a page pays only for what it shows.
-        "pulse": SimpleLazyObject(lambda: take_pulse(user, current_rules())),
+        "rules": rules,
+        "pulse": SimpleLazyObject(lambda: take_pulse(user, rules)),
         "alerting_gap": SimpleLazyObject(alerting_gap) if user.is_admin else "",
     }

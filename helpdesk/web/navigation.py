@@ -17,6 +17,8 @@ MANAGE = (
     ("Import and export", "files"),
     ("Privacy", "privacy"),
     ("People", "admin:accounts_user_changelist"),
+    ("Sign-in rules", "admin:accounts_signinrule_changelist"),
+    ("API tokens", "admin:accounts_apitoken_changelist"),
     ("Audit log", "admin:accounts_auditentry_changelist"),
     ("API", "api-docs"),
 )

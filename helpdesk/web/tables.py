@@ -17,6 +17,8 @@ from helpdesk.web.templatetags.desk import duration
 MOST_STEPS = 5
 ROUND_NUMBERS = tuple(digit * 10**power for power in range(12) for digit in (1, 2, 5))
 MINUTES_IN_DAY = 24 * 60
+ROUND_DAYS = tuple(MINUTES_IN_DAY * days for days in ROUND_NUMBERS)
+ROUND_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, *ROUND_DAYS)
 NO_FIGURE = "No figure"
 
 
@@ -67,23 +69,7 @@ def _write_minutes(minutes: float) -> str:
 COUNT = Unit(lambda count: f"{count:,.1f}".removesuffix(".0"))
 PERCENT = Unit(_write_share, steps=(0.25,), most=1, csv_suffix=" (%)", csv_scale=100)
 """For shares from 0 to 1."""
-MINUTES = Unit(
-    _write_minutes,
-    steps=(
-        1,
-        2,
-        5,
-        10,
-        15,
-        30,
-        60,
-        120,
-        180,
-        360,
-        *(MINUTES_IN_DAY * days for days in ROUND_NUMBERS),
-    ),
-    csv_suffix=" (minutes)",
-)
+MINUTES = Unit(_write_minutes, steps=ROUND_MINUTES, csv_suffix=" (minutes)")
 
 
 class Cell(NamedTuple):

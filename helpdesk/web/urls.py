@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from helpdesk.web.hours import hours
+from helpdesk.web.miss_cost import miss_cost
 
 urlpatterns = [
     path("", include("helpdesk.web.desk.urls")),
@@ -15,5 +16,5 @@ urlpatterns = [
     path("early-warning/", include("helpdesk.web.surveillance.urls")),
     path("signs/", include("helpdesk.web.signs.urls")),
     path("labels/", include("helpdesk.web.labels.urls")),
-    path("miss-cost/", include("helpdesk.web.miss_cost.urls")),
+    path("miss-cost/", miss_cost, name="miss-cost"),
 ]

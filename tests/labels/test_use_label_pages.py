@@ -43,6 +43,24 @@ def test_a_label_shows_counts_words_and_examples(as_admin, receive, nurse, catch
     assert AuditEntry.objects.filter(action="view label examples").exists()
 
 
+def test_a_minimum_is_tagged_with_the_name_this_desk_gives_it(as_admin):
+    names = as_admin.get("/labels/urgencies/").context["form"].initial
+    as_admin.post("/labels/urgencies/", names | {"urgent_name": "<Today>"})
+    for address in ("/labels/", url("abuse")):
+        assert '"tag urgent">At least &lt;Today&gt;<' in as_admin.get(address).text
+
+
+def test_the_menu_marks_the_section_of_the_open_page(as_admin):
+    assert '"/labels/" aria-current="page">Labels<' in as_admin.get(url("hiv")).text
+
+
+def test_restoring_a_merged_topic_is_refused_with_the_reason(as_admin):
+    as_admin.post(url("hiv", "merge/"), {"into": find_label("topic", "spam").pk})
+    answer = as_admin.post(url("hiv", "restore/"), follow=True)
+    assert [each.level_tag for each in answer.context["messages"]][-1] == "error"
+    assert Label.objects.get(slug="hiv").is_retired
+
+
 def test_a_label_with_no_examples_says_so(as_admin):
     assert "No examples yet" in as_admin.get(url("hiv")).text
 

@@ -64,6 +64,14 @@ def test_the_page_leads_with_the_blind_sample_once_there_are_enough(answered, br
     assert "simulated" not in page
 
 
+def test_new_dates_keep_the_chosen_source_and_language(desk, browse, admin):
+    page = browse(admin).get("/model/?source=queue&language=fr&since=2026-01-01").text
+    assert '<input type="hidden" name="source" value="queue">' in page
+    assert '<input type="hidden" name="language" value="fr">' in page
+    assert page.count('name="since"') == 1
+    assert "In detail: French" in page
+
+
 def test_the_demo_says_that_its_history_is_simulated(browse, admin, settings):
     settings.DEMO = True
     assert "labels are simulated" in browse(admin).get("/model/").text

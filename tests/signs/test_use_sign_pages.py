@@ -38,7 +38,7 @@ def test_shipped_signs_are_shown_as_model_written(as_admin):
 def test_tried_sentence_is_marked_and_stays_text(as_admin):
     answer = as_admin.post(reverse("signs"), {"sentence": "<b>fever</b>"})
     assert '&lt;b&gt;<mark class="sign">fever</mark>' in answer.text
-    assert [row.sign.slug for row in answer.context["fired"]] == ["fever"]
+    assert [sign.slug for sign in answer.context["fired"]] == ["fever"]
 
 
 def test_only_the_previewed_draft_is_saved(as_admin, receive):
@@ -84,3 +84,17 @@ def test_switching_off_shows_what_is_lost_first(as_admin, fever, receive):
     assert DangerSign.objects.get(pk=fever.pk).is_active
     as_admin.post(url)
     assert not DangerSign.objects.get(pk=fever.pk).is_active
+
+
+def test_a_preview_shows_each_wording_once(as_admin, fever, receive):
+    for number in range(12):
+        receive("I have a fever" if number else "her fever is high", sender=f"mother {number}")
+    page = as_admin.get(reverse("switch-off-sign", args=[fever.pk])).text
+    assert "No longer found in 12" in page
+    assert (page.count("I have a <mark"), page.count("</mark> is high")) == (1, 1)
+
+
+def test_phrases_are_boxed_for_reading_and_stay_text(as_admin, fever):
+    DangerSign.objects.filter(pk=fever.pk).update(phrases={"en": ['"very hot/warm" <b>']})
+    page = as_admin.get(reverse("sign", args=[fever.pk])).text
+    assert '"<span>very</span> <span>hot / warm</span>" <span>&lt;b&gt;</span>' in page

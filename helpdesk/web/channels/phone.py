@@ -25,13 +25,13 @@ class TextForm(forms.Form):
 def phone(request: HttpRequest) -> HttpResponse:
     if not settings.DEMO:
         raise Http404
-    if "another" in request.POST or "demo_number" not in request.session:
-        request.session["demo_number"] = make_up_number(random.Random())
-    number = request.session["demo_number"]
-    form = TextForm(request.POST if request.POST and "another" not in request.POST else None)
+    if "another" in request.POST:
+        request.session.pop("demo_number", None)
+        return redirect("demo-phone")
+    number = request.session.setdefault("demo_number", make_up_number(random.Random()))
+    form = TextForm(request.POST or None)
     if form.is_valid():
         receive_messages(incoming=[Incoming(sender=number, text=form.cleaned_data["text"])])
-    if request.POST and not form.errors:
         return redirect("demo-phone")
     deliver_replies()
     page = "channels/phone_texts.html" if is_background(request) else "channels/phone.html"

@@ -5,12 +5,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from helpdesk.accounts.access import signed_in_user
-from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Conversation
 from helpdesk.inbox.shift import replying
 from helpdesk.triage.serving import current_rules
 from helpdesk.web.desk.filters import FilterForm
 from helpdesk.web.desk.forms import DraftForm, IdField
+from helpdesk.web.refusals import flashing_refusals
 
 
 class TemplateForm(DraftForm):
@@ -28,11 +28,8 @@ def send_template(request: HttpRequest, pk: int) -> HttpResponse:
         return HttpResponseBadRequest("This page is out of date. Try again.")
     values = form.arguments()
     replying.save_draft(conversation_id=pk, nurse=nurse, text=values.pop("text"))
-    try:
+    with flashing_refusals(request):
         replying.send_template(conversation_id=pk, nurse=nurse, **values)
-    except RefusedError as refusal:
-        messages.error(request, str(refusal))
-    else:
         messages.success(request, "The template is on its way. Her question is still open.")
     filters = FilterForm(request.GET, current_rules()).query()
     return redirect(conversation.get_absolute_url() + filters)

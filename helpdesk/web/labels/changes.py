@@ -1,7 +1,6 @@
 """The pages that change a topic or a syndrome. Any that can move the queue previews first."""
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -17,13 +16,14 @@ from helpdesk.inbox.steering.label_previews import (
 from helpdesk.triage import label_editing
 from helpdesk.triage.models import Label
 from helpdesk.triage.serving import current_rules
-from helpdesk.web.labels.forms import LabelForm, MergeForm, MoveForm, showing_refusals
-from helpdesk.web.labels.views import list_url, posted
+from helpdesk.web.labels.forms import LabelForm, MergeForm, MoveForm
+from helpdesk.web.labels.views import list_url
+from helpdesk.web.refusals import flashing_refusals, showing_refusals
 
 
 @admin_required
 def add(request: HttpRequest, scheme: str) -> HttpResponse:
-    form = LabelForm(posted(request), scheme=scheme, rules=current_rules())
+    form = LabelForm(request.POST or None, scheme=scheme, rules=current_rules())
     if form.is_valid():
         with showing_refusals(form):
             admin = signed_in_user(request)
@@ -36,7 +36,7 @@ def add(request: HttpRequest, scheme: str) -> HttpResponse:
 @admin_required
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     label, rules, preview = _editable(pk), current_rules(), None
-    form = LabelForm(posted(request), scheme=label.scheme, rules=rules, initial=vars(label))
+    form = LabelForm(request.POST or None, scheme=label.scheme, rules=rules, initial=vars(label))
     if form.is_valid():
         minimum = form.cleaned_data.get("minimum_band")
         if minimum != label.minimum_band and request.POST.get("previewed") != str(minimum):
@@ -79,18 +79,16 @@ def retire(request: HttpRequest, pk: int) -> HttpResponse:
 @admin_required
 def restore(request: HttpRequest, pk: int) -> HttpResponse:
     label = _editable(pk)
-    try:
+    with flashing_refusals(request):
         label_editing.restore_label(label_id=pk, admin=signed_in_user(request))
-    except ValidationError as refusal:
-        messages.error(request, " ".join(refusal.messages))
-        return redirect("label", pk)
-    return _done(request, label, f"“{label}” restored. Nurses can choose it again.")
+        return _done(request, label, f"“{label}” restored. Nurses can choose it again.")
+    return redirect("label", pk)
 
 
 @admin_required
 def merge(request: HttpRequest, pk: int) -> HttpResponse:
     label, rules = _editable(pk), current_rules()
-    form = MergeForm(posted(request) or request.GET or None, label=label, rules=rules)
+    form = MergeForm(request.POST or request.GET or None, label=label, rules=rules)
     into = form.cleaned_data["into"] if form.is_valid() else None
     if into and request.method == "POST":
         with showing_refusals(form):

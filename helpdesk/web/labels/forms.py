@@ -1,9 +1,6 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 
 from helpdesk.triage.bands import FLOOR_CHOICES, URGENCIES, Band
 from helpdesk.triage.label_editing import LONGEST_TARGET_MINUTES
@@ -11,22 +8,14 @@ from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.rules import Rules
 
 
-@contextmanager
-def showing_refusals(form: forms.Form) -> Iterator[None]:
-    """Put a refusal beside its field, or above the form if it has no such field."""
-    try:
-        yield
-    except ValidationError as refusal:
-        has_fields = getattr(refusal, "error_dict", {}).keys() <= form.fields.keys()
-        form.add_error(None, refusal if has_fields else ValidationError(refusal.messages))
-
-
-def name_field(label: str) -> forms.CharField:
-    return forms.CharField(label=label, max_length=60, error_messages={"required": "Enter a name."})
+def name_field() -> forms.CharField:
+    return forms.CharField(
+        label="Name", max_length=60, error_messages={"required": "Enter a name."}
+    )
 
 
 class LabelForm(forms.Form):
-    name = name_field("Name")
+    name = name_field()
     description = forms.CharField(
         required=False,
         max_length=300,
@@ -73,7 +62,7 @@ class UrgenciesForm(forms.Form):
         enter = f"Enter a target in whole minutes, from 1 to {LONGEST_TARGET_MINUTES:,} (30 days)."
         for band in Band:
             if band in URGENCIES:
-                self.fields[f"{band.slug}_name"] = name_field("Name")
+                self.fields[f"{band.slug}_name"] = name_field()
                 self.initial[f"{band.slug}_name"] = rules.band_name(band)
             self.fields[f"{band.slug}_minutes"] = forms.IntegerField(
                 label="Target in minutes",

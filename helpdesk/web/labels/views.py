@@ -1,7 +1,7 @@
 """The lists of labels, and each label's own page."""
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
@@ -14,9 +14,9 @@ from helpdesk.triage.bands import Band
 from helpdesk.triage.label_editing import edit_urgencies
 from helpdesk.triage.label_portraits import count_examples, find_telling_words, sample_examples
 from helpdesk.triage.models import Label, Scheme
-from helpdesk.triage.rules import Rules
 from helpdesk.triage.serving import current_assessor, current_rules
-from helpdesk.web.labels.forms import UrgenciesForm, showing_refusals
+from helpdesk.web.labels.forms import UrgenciesForm
+from helpdesk.web.refusals import showing_refusals
 
 EXAMPLES_SHOWN = 12
 LISTS: dict[str, str] = {
@@ -30,24 +30,15 @@ def list_url(scheme: str) -> str:
     return reverse(LISTS[scheme])
 
 
-def posted(request: HttpRequest) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
-
-
 @admin_required
 def list_labels(request: HttpRequest, scheme: str) -> HttpResponse:
-    rules = current_rules()
     labels = Label.objects.filter(scheme=scheme).select_related("merged_into")
     tallies = count_examples(labels)
-    rows = [
-        {"label": label, "tally": tallies[label.pk], "floor": _floor(label, rules)}
-        for label in labels
-    ]
     context = {
         "scheme": scheme,
         "add_url": reverse(f"add-{scheme}"),
-        "in_use": [row for row, label in zip(rows, labels, strict=True) if not label.is_retired],
-        "retired": [row for row, label in zip(rows, labels, strict=True) if label.is_retired],
+        "in_use": [(label, tallies[label.pk]) for label in labels if not label.is_retired],
+        "retired": [(label, tallies[label.pk]) for label in labels if label.is_retired],
         "moved": request.GET.get("moved"),
     }
     return render(request, "labels/list.html", context)
@@ -56,7 +47,7 @@ def list_labels(request: HttpRequest, scheme: str) -> HttpResponse:
 @admin_required
 def urgencies(request: HttpRequest) -> HttpResponse:
     rules = current_rules()
-    form = UrgenciesForm(posted(request), rules=rules)
+    form = UrgenciesForm(request.POST or None, rules=rules)
     if form.is_valid():
         with showing_refusals(form):
             edit_urgencies(admin=signed_in_user(request), **form.arguments())
@@ -67,7 +58,6 @@ def urgencies(request: HttpRequest) -> HttpResponse:
     rows = [
         {
             "band": band,
-            "name": rules.band_name(band),
             "target": rules.targets[band],
             "fields": form.fields_of(band),
             "label": (label := rules.urgencies.get(band)),
@@ -82,7 +72,6 @@ def urgencies(request: HttpRequest) -> HttpResponse:
 @admin_required
 def show_label(request: HttpRequest, pk: int) -> HttpResponse:
     label = get_object_or_404(Label, pk=pk)
-    assessor = current_assessor()
     examples = sample_examples(label, EXAMPLES_SHOWN)
     sources = Message.objects.filter(pk__in=[each.source_id for each in examples if each.source_id])
     conversations: dict[int | None, int] = dict(sources.values_list("id", "conversation"))
@@ -91,15 +80,9 @@ def show_label(request: HttpRequest, pk: int) -> HttpResponse:
         "label": label,
         "back": list_url(label.scheme),
         "tally": count_examples([label])[label.pk],
-        "floor": _floor(label, assessor.rules),
         "duty": find_duty(label),
         "absorbed": Label.objects.filter(merged_into=label),
-        "words": find_telling_words(label, assessor),
+        "words": find_telling_words(label, current_assessor()),
         "examples": [(example, conversations.get(example.source_id)) for example in examples],
     }
     return render(request, "labels/label.html", context)
-
-
-def _floor(label: Label, rules: Rules) -> dict[str, str] | None:
-    band = label.minimum_band
-    return None if band is None else {"slug": Band(band).slug, "name": rules.band_name(band)}

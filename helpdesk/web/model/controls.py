@@ -7,7 +7,6 @@ from django.views.decorators.http import require_GET, require_POST
 
 from helpdesk.accounts.access import admin_required, signed_in_user
 from helpdesk.accounts.viewing import record_view
-from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Withdrawal
 from helpdesk.inbox.steering import withdrawing
 from helpdesk.insights.accuracy.examples import take_census
@@ -15,6 +14,7 @@ from helpdesk.triage.models import Example, TriageState
 from helpdesk.triage.serving import current_rules
 from helpdesk.web.model.forms import WithdrawalForm
 from helpdesk.web.model.views import render_tab
+from helpdesk.web.refusals import flashing_refusals
 
 RESTORED_SHOWN = 20
 FEW_OF_AN_URGENCY = 200
@@ -44,11 +44,8 @@ def withdraw(request: HttpRequest) -> HttpResponse:
     if not form.is_valid() or not form.cleaned_data["teacher"]:
         return render(request, "model/withdraw.html", {"form": form})
     if request.method == "POST":
-        try:
+        with flashing_refusals(request):
             withdrawal = withdrawing.withdraw_lessons(admin=admin, **form.cleaned_data)
-        except RefusedError as refusal:
-            messages.warning(request, str(refusal))
-        else:
             messages.success(request, f"Labels by {withdrawal.teacher} were withdrawn.")
         return redirect("model-controls")
 

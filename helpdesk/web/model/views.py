@@ -11,7 +11,6 @@ from helpdesk.accounts.viewing import record_view
 from helpdesk.insights.accuracy.examples import take_census
 from helpdesk.insights.accuracy.figures import FEWEST, UrgencyFigures, rate_topics
 from helpdesk.insights.accuracy.verdicts import Source, gather_evidence, list_misses
-from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme, TriageState
 from helpdesk.triage.serving import current_rules
 from helpdesk.triage.status import model_status
@@ -54,12 +53,11 @@ def accuracy(request: HttpRequest) -> HttpResponse:
 @admin_required
 def missed(request: HttpRequest) -> HttpResponse:
     form = DateRangeForm(request.GET, days=USUAL_DAYS)
-    rules = current_rules()
-    misses, has_more = list_misses(*_days(form), rules) if form.is_valid() else ([], False)
+    misses, has_more = (
+        list_misses(*_days(form), current_rules()) if form.is_valid() else ([], False)
+    )
     record_view(actor=signed_in_user(request), action="list missed urgent messages")
-    tags = {band.value: (band.slug, rules.band_name(band)) for band in Band}
-    rows = [(miss, tags[miss.message.arrival_band], tags[miss.band]) for miss in misses]
-    return render_tab(request, "missed", {"form": form, "rows": rows, "has_more": has_more})
+    return render_tab(request, "missed", {"form": form, "misses": misses, "has_more": has_more})
 
 
 @require_GET
@@ -86,8 +84,8 @@ def examples(request: HttpRequest) -> HttpResponse:
     census = take_census(rules)
     languages = sorted(census.by_language.items(), key=lambda row: (-row[1].own, -row[1].starter))
     rows = {"Language": [(drawing.name_language(code), tally) for code, tally in languages]}
-    for scheme in Scheme:
-        rows[scheme.label] = [
+    for scheme in (Scheme.TOPIC, Scheme.URGENCY, Scheme.SYNDROME):  # The long tables side by side.
+        rows[str(scheme.label)] = [
             (f"{label} (retired)" if label.is_retired else label.name, census.by_label[label.pk])
             for label in rules.labels.values()
             if label.scheme == scheme and (label.pk in census.by_label or not label.is_retired)

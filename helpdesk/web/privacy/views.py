@@ -14,8 +14,6 @@ from helpdesk.inbox.privacy.exporting import export_contact
 from helpdesk.inbox.privacy.holdings import count_holdings, find_conversations
 from helpdesk.inbox.privacy.retention import count_expired, set_retention
 from helpdesk.inbox.privacy.wiping import is_too_large_to_compact
-from helpdesk.triage.bands import Band
-from helpdesk.triage.serving import current_rules
 from helpdesk.web.privacy.forms import EraseForm, FindForm, RetentionForm
 
 
@@ -101,8 +99,6 @@ def _confirm_erasure(request: HttpRequest, conversation: Conversation) -> HttpRe
         conversation,
         form=form,
         failed=refusal,
-        band_name=current_rules().band_name(conversation.band),
-        band_slug=Band(conversation.band).slug,
         unsent=conversation.replies.filter(status=Reply.Status.QUEUED).exists(),
         files=unimported_files().count(),
     )

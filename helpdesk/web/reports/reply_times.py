@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from helpdesk.insights.reports.days import split_into_periods
-from helpdesk.insights.reports.reply_times import Figures, Percentile, ReplyTimes
+from helpdesk.insights.reports.reply_times import (
+    Figures,
+    Percentile,
+    ReplyTimes,
+    ReplyTimesByLanguage,
+)
 from helpdesk.triage.rules import Rules
 from helpdesk.web.charts import Chart, Series
-from helpdesk.web.reports.pages import (
-    Report,
-    Stat,
-    chart_first_rows,
-    label_periods,
-    tabulate_periods,
-)
+from helpdesk.web.periods import label_periods, tabulate_periods
+from helpdesk.web.reports.pages import Report, Stat, chart_first_rows
 from helpdesk.web.tables import COUNT, MINUTES, NO_FIGURE, PERCENT, AtLeast, Column, Table
 from helpdesk.web.templatetags.desk import duration, language_name
 
@@ -44,7 +44,7 @@ def by_topic(since: date, until: date, rules: Rules) -> Report:
 
 
 def by_language(since: date, until: date, rules: Rules) -> Report:
-    times = ReplyTimes(since, until, rules)
+    times = ReplyTimesByLanguage(since, until, rules)
     groups = (
         (language_name(code) or "Not known", figures)
         for code, figures in times.by_language().items()
@@ -90,6 +90,7 @@ def _chart_over_time(times: ReplyTimes, since: date, until: date) -> dict[str, C
             labels,
             _wait_series(figures),
             unit=MINUTES,
+            mark_name="May still rise",
             own_table=table,
         ),
         "targets-over-time": Chart(
@@ -97,6 +98,7 @@ def _chart_over_time(times: ReplyTimes, since: date, until: date) -> dict[str, C
             labels,
             _target_series(figures),
             unit=PERCENT,
+            mark_name="May still change",
             own_table=table,
         ),
     }
@@ -116,19 +118,28 @@ def _stats(figures: Figures) -> list[Stat]:
 def _wait_stat(percentile: Percentile | None, meaning: str) -> Stat:
     if percentile is None:
         return Stat(NO_FIGURE, meaning)
-    figure = MINUTES.show(percentile.seconds / 60)
-    return Stat(figure, f"{meaning}, or more" if percentile.may_rise else meaning)
+    return Stat(MINUTES.show(percentile.seconds / 60), meaning, percentile.may_rise)
 
 
 def _wait_series(figures: Sequence[Figures]) -> list[Series]:
+    """What may still rise is marked, or today's unfinished waits would look like a sudden fall."""
+    waits = {
+        "Median": [_minutes(each.median) for each in figures],
+        "90th percentile": [_minutes(each.ninetieth) for each in figures],
+    }
     return [
-        Series("Median", [_minutes(each.median) for each in figures]),
-        Series("90th percentile", [_minutes(each.ninetieth) for each in figures]),
+        Series(name, values, [at for at, value in enumerate(values) if isinstance(value, AtLeast)])
+        for name, values in waits.items()
     ]
 
 
 def _target_series(figures: Sequence[Figures]) -> list[Series]:
-    return [Series("Within target", [each.share_in_time for each in figures])]
+    unsettled = [
+        at
+        for at, each in enumerate(figures)
+        if each.answered + each.waiting > each.in_time + each.late
+    ]
+    return [Series("Within target", [each.share_in_time for each in figures], unsettled)]
 
 
 def _columns(figures: Sequence[Figures]) -> list[Column]:

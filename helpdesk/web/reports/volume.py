@@ -10,7 +10,8 @@ from helpdesk.insights.reports.days import split_into_periods
 from helpdesk.insights.reports.volume import count_by_hour
 from helpdesk.triage.rules import Rules
 from helpdesk.web.charts import Chart, Series
-from helpdesk.web.reports.pages import Report, Stat, label_periods, tabulate_periods
+from helpdesk.web.periods import label_periods, tabulate_periods
+from helpdesk.web.reports.pages import Report, Stat
 from helpdesk.web.tables import COUNT, Column, Table
 
 MOST_PERIODS = 400

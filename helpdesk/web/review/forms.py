@@ -2,18 +2,15 @@ from django import forms
 from django.http import QueryDict
 
 from helpdesk.triage.models import Label
-
-
-def id_field() -> forms.IntegerField:
-    return forms.IntegerField(min_value=1, max_value=2**63 - 1, required=False)
+from helpdesk.web.desk.forms import IdField
 
 
 class AnswerForm(forms.Form):
     """One press of a button: a label, a pass (no label), or an undo."""
 
-    message = id_field()
-    was = id_field()
-    undo = id_field()
+    message = IdField(required=False)
+    was = IdField(required=False)
+    undo = IdField(required=False)
 
     def __init__(self, data: QueryDict, *, scheme: str) -> None:
         super().__init__(data)
@@ -22,4 +19,4 @@ class AnswerForm(forms.Form):
 
 
 class OlderForm(forms.Form):
-    before = id_field()
+    before = IdField(required=False)

@@ -6,7 +6,6 @@ from django.shortcuts import redirect, render
 
 from helpdesk.accounts.access import signed_in_user
 from helpdesk.accounts.viewing import record_view
-from helpdesk.inbox.errors import RefusedError
 from helpdesk.inbox.models import Message, Review
 from helpdesk.inbox.review.answering import answer_review, last_review, undo_review
 from helpdesk.inbox.review.blind_sample import RECENT, next_blind_message
@@ -14,6 +13,7 @@ from helpdesk.inbox.review.doubts import LABELS_CHECKED, find_disputes, find_har
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.serving import current_assessor, current_rules
+from helpdesk.web.refusals import flashing_refusals
 from helpdesk.web.review.forms import AnswerForm, OlderForm
 
 Kind = Review.Kind
@@ -75,7 +75,7 @@ def _ask(
 def _answer(request: HttpRequest, kind: str, scheme: str) -> HttpResponse:
     form, nurse = AnswerForm(request.POST, scheme=scheme), signed_in_user(request)
     chosen = form.cleaned_data if form.is_valid() else {}
-    try:
+    with flashing_refusals(request):
         if chosen.get("undo"):
             undo_review(review_id=chosen["undo"], nurse=nurse)
             messages.success(request, "Your answer was undone.")
@@ -90,6 +90,4 @@ def _answer(request: HttpRequest, kind: str, scheme: str) -> HttpResponse:
             )
         else:
             messages.error(request, "That page was out of date, so nothing was saved. Try again.")
-    except RefusedError as refusal:
-        messages.warning(request, str(refusal))
     return redirect(request.get_full_path())

@@ -1,12 +1,13 @@
 """The pages that change a danger sign. Each shows its effect on recent messages first."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_POST
 
 from helpdesk.accounts.access import admin_required, signed_in_user
@@ -14,14 +15,13 @@ from helpdesk.accounts.viewing import record_view
 from helpdesk.inbox.nudges import nudge_learner
 from helpdesk.inbox.steering.sign_previews import Match, preview_sign
 from helpdesk.triage import sign_editing
+from helpdesk.triage.bands import Band
 from helpdesk.triage.models import DangerSign
-from helpdesk.triage.rules import Rules
 from helpdesk.triage.serving import current_rules
 from helpdesk.triage.sign_editing import SignDraft, lapses_sign_off
 from helpdesk.triage.signs import WORD_GROUPS
 from helpdesk.web.highlights import excerpt, highlight
-from helpdesk.web.labels.forms import showing_refusals
-from helpdesk.web.labels.views import posted
+from helpdesk.web.refusals import flashing_refusals, showing_refusals
 from helpdesk.web.signs.forms import SignForm
 
 MOST_SHOWN = 10
@@ -30,7 +30,7 @@ EXCERPT_LENGTH = 200
 
 @admin_required
 def add(request: HttpRequest) -> HttpResponse:
-    form = SignForm(posted(request), sign=None, rules=current_rules())
+    form = SignForm(request.POST or None, sign=None, rules=current_rules())
     if _is_ready_to_save(request, form):
         with showing_refusals(form):
             sign = sign_editing.add_sign(draft=form.draft, admin=signed_in_user(request))
@@ -41,7 +41,7 @@ def add(request: HttpRequest) -> HttpResponse:
 @admin_required
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     sign = get_object_or_404(DangerSign, pk=pk)
-    form = SignForm(posted(request), sign=sign, rules=current_rules())
+    form = SignForm(request.POST or None, sign=sign, rules=current_rules())
     if _is_ready_to_save(request, form):
         with showing_refusals(form):
             seen, admin = form.cleaned_data["seen"], signed_in_user(request)
@@ -65,12 +65,10 @@ def switch_off(request: HttpRequest, pk: int) -> HttpResponse:
 @admin_required
 def switch_on(request: HttpRequest, pk: int) -> HttpResponse:
     sign = get_object_or_404(DangerSign, pk=pk)
-    try:
+    with flashing_refusals(request):
         sign_editing.switch_sign(sign_id=pk, on=True, admin=signed_in_user(request))
-    except ValidationError as refusal:
-        messages.error(request, " ".join(refusal.messages))
-        return redirect("sign", pk)
-    return _done(request, sign, "switched on")
+        return _done(request, sign, "switched on")
+    return redirect("sign", pk)
 
 
 @require_POST
@@ -108,20 +106,17 @@ def _preview(
     return {
         "preview": preview,
         "tried": highlight(sentence, preview.sentence_spans),
-        "gained": _show(preview.gained, rules),
-        "lost": _show(preview.lost, rules),
+        "gained": _show(preview.gained),
+        "lost": _show(preview.lost),
     }
 
 
-def _show(matches: Sequence[Match], rules: Rules) -> list[dict[str, Any]]:
+def _show(matches: Sequence[Match]) -> list[tuple[SafeString, Band | None]]:
+    """The latest of them, each wording once, with the urgency that a nurse gave it."""
+    distinct = {(message.text, decided): spans for message, spans, decided in matches}
     return [
-        {
-            "message": message,
-            "words": excerpt(message.text, spans, EXCERPT_LENGTH),
-            "band": decided,
-            "band_name": "" if decided is None else rules.band_name(decided),
-        }
-        for message, spans, decided in matches[:MOST_SHOWN]
+        (excerpt(text, spans, EXCERPT_LENGTH), decided)
+        for (text, decided), spans in islice(distinct.items(), MOST_SHOWN)
     ]
 
 

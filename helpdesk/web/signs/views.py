@@ -1,46 +1,30 @@
 """Reading the signs, trying a sentence and recording a sign-off."""
 
-from typing import NamedTuple
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from helpdesk.accounts.access import admin_required, signed_in_user
-from helpdesk.triage.bands import Band
 from helpdesk.triage.models import DangerSign
-from helpdesk.triage.rules import Rules
 from helpdesk.triage.serving import current_rules
 from helpdesk.triage.sign_editing import SignDraft, record_sign_off
 from helpdesk.triage.signs import LANGUAGES, WORD_GROUPS
 from helpdesk.web.highlights import highlight, sign_spans
-from helpdesk.web.labels.forms import showing_refusals
-from helpdesk.web.labels.views import posted
+from helpdesk.web.refusals import showing_refusals
 from helpdesk.web.signs.forms import SentenceForm, SignOffForm
-
-
-class SignRow(NamedTuple):
-    sign: DangerSign
-    band_slug: str
-    band_name: str
-    phrase_count: int
-
-    @classmethod
-    def of(cls, sign: DangerSign, rules: Rules) -> "SignRow":
-        band = Band(sign.minimum_band)
-        return cls(sign, band.slug, rules.band_name(band), sum(map(len, sign.phrases.values())))
 
 
 @admin_required
 def list_signs(request: HttpRequest) -> HttpResponse:
     """A sentence is tried by POST, which keeps it out of addresses and browser history."""
-    rules, form = current_rules(), SentenceForm(posted(request))
-    rows = [SignRow.of(sign, rules) for sign in rules.signs.values()]
-    in_use = [row.sign for row in rows if row.sign.is_active]
+    rules, form = current_rules(), SentenceForm(request.POST or None)
+    signs = rules.signs.values()
+    rows = [(sign, sum(map(len, sign.phrases.values()))) for sign in signs]
+    in_use = [sign for sign in signs if sign.is_active]
     context = {
         "form": form,
         "groups": [
-            (group.label, [row for row in rows if row.sign.group == group])
+            (group.label, [(sign, count) for sign, count in rows if sign.group == group])
             for group in DangerSign.Group
         ],
         "in_use": len(in_use),
@@ -50,14 +34,14 @@ def list_signs(request: HttpRequest) -> HttpResponse:
         sentence = form.cleaned_data["sentence"]
         fired = {match.key for match in rules.find_signs(sentence)}
         context["tried"] = highlight(sentence, sign_spans(sentence, rules))
-        context["fired"] = [row for row in rows if row.sign.pk in fired]
+        context["fired"] = [sign for sign in signs if sign.pk in fired]
     return render(request, "signs/list.html", context)
 
 
 @admin_required
 def show_sign(request: HttpRequest, pk: int) -> HttpResponse:
     sign = get_object_or_404(DangerSign, pk=pk)
-    form = SignOffForm(posted(request), initial={"seen": SignDraft.of(sign).edition})
+    form = SignOffForm(request.POST or None, initial={"seen": SignDraft.of(sign).edition})
     if form.is_valid():
         with showing_refusals(form):
             record_sign_off(sign_id=pk, admin=signed_in_user(request), **form.cleaned_data)
@@ -67,7 +51,6 @@ def show_sign(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "sign": sign,
         "word_groups": WORD_GROUPS,
-        "row": SignRow.of(sign, current_rules()),
         "languages": [(name, sign.phrases.get(code, [])) for code, name in LANGUAGES.items()],
     }
     return render(request, "signs/sign.html", context)

@@ -35,7 +35,7 @@ def all_alerts(request: HttpRequest) -> HttpResponse:
 @admin_required
 def one_alert(request: HttpRequest, pk: int) -> HttpResponse:
     alert = get_object_or_404(Alert, pk=pk)
-    form = NoteForm(request.POST if request.method == "POST" else None)
+    form = NoteForm(request.POST or None)
     if form.is_valid():
         try:
             acknowledge_alert(alert_id=pk, admin=signed_in_user(request), **form.cleaned_data)

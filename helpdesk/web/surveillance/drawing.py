@@ -18,7 +18,7 @@ from helpdesk.insights.surveillance.packing import ALL, place_key
 from helpdesk.insights.surveillance.verdicts import Detector
 from helpdesk.triage.models import Label
 from helpdesk.web.charts import Chart, Series, Shading
-from helpdesk.web.reports.pages import label_periods
+from helpdesk.web.periods import label_periods
 from helpdesk.web.tables import Column, Table
 
 MOST_POINTS = 92
@@ -26,7 +26,7 @@ MOST_PLACES_SHOWN = 300
 EVERYONE = "All who wrote"
 
 
-class Cell(NamedTuple):
+class PlaceCount(NamedTuple):
     figure: str
     link: str
     has_alert: bool
@@ -35,7 +35,7 @@ class Cell(NamedTuple):
 class PlaceRow(NamedTuple):
     name: str
     link: str
-    cells: list[Cell]
+    cells: list[PlaceCount]
     everyone: str
 
 
@@ -95,7 +95,7 @@ def rank_places(
         name = counts.places[place]
         query = urlencode({"since": counts.days[0], "until": counts.days[-1], "place": name})
         cells = [
-            Cell(
+            PlaceCount(
                 f"{column[place]:,}",
                 f"{behind}?{query}&{slug}" if column[place] else "",
                 (keys[place], label.pk) in alerted,

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.http import QueryDict
 
 from helpdesk.insights.surveillance.alerts import LONGEST_NOTE
 from helpdesk.insights.surveillance.counts import MOST_DAYS
@@ -13,9 +12,6 @@ class ViewForm(DateRangeForm):
     """The days and the place to look at."""
 
     place = forms.CharField(required=False, max_length=150, widget=forms.HiddenInput)
-
-    def __init__(self, query: QueryDict) -> None:
-        super().__init__(query, days=30)
 
     def clean(self) -> dict[str, Any]:
         chosen = super().clean()

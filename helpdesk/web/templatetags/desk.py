@@ -1,11 +1,18 @@
+import re
 from datetime import datetime, timedelta
 
 from django import template
+from django.conf import global_settings
 from django.utils import timezone
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
 
+from helpdesk.triage.bands import Band
 from helpdesk.triage.signs import LANGUAGES
 
 register = template.Library()
+
+LANGUAGE_NAMES: dict[str, str] = {**dict(global_settings.LANGUAGES), **LANGUAGES}
 
 
 @register.filter
@@ -28,4 +35,19 @@ def since(moment: datetime) -> str:
 
 @register.filter
 def language_name(code: str) -> str:
-    return LANGUAGES.get(code, code)
+    return LANGUAGE_NAMES.get(code, code)
+
+
+@register.filter
+def spaced_phrase(phrase: str) -> SafeString:
+    """A danger sign's phrase with each set of alternatives boxed, for a clinician to read."""
+    pieces = re.split(r'([^\s"]+)', phrase)  # Every second piece is a term.
+    pieces[1::2] = [f"<span>{escape(term).replace('/', ' / ')}</span>" for term in pieces[1::2]]
+    return mark_safe("".join(pieces))
+
+
+@register.simple_tag(takes_context=True)
+def band_tag(context: template.Context, band: int, prefix: str = "") -> SafeString:
+    """A band in its colour, under the name that this desk gives it."""
+    name = context["rules"].band_name(band)
+    return format_html('<span class="tag {}">{}{}</span>', Band(band).slug, prefix, name)

@@ -1,3 +1,5 @@
+"""The admins' page for the cost of a missed urgent message."""
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -37,4 +39,4 @@ def miss_cost(request: HttpRequest) -> HttpResponse:
         "fewest": FEWEST_TO_JUDGE,
         "bands": {band.slug: rules.band_name(band) for band in Band},
     }
-    return render(request, "miss_cost/page.html", context)
+    return render(request, "miss_cost.html", context)

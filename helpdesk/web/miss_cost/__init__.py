@@ -1,1 +1,0 @@
-"""The admins' page for the cost of a missed urgent message."""
