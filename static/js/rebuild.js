@@ -1,12 +1,14 @@
 // Follows a rebuild until the new model is serving.
 
+import { parse, request } from "./server.js";
+
 const panel = document.getElementById("rebuild");
 const bar = panel.querySelector("progress");
 const status = panel.querySelector("[role=status]");
 
 /** Resolves to whether the rebuild is over. */
 async function follow() {
-  const response = await fetch(panel.dataset.progressUrl, { headers: { "X-Background": "1" } });
+  const response = await request(panel.dataset.progressUrl, { background: true });
   const { rebuild_percent: percent, version } = await response.json();
   const isDone = percent === null;
   const words = isDone ? `Rebuilt. Version ${version} is serving.` : `Rebuilding: ${percent}% done.`;
@@ -19,3 +21,7 @@ async function follow() {
 while (!(await follow().catch(() => false))) {
   await new Promise((resolve) => setTimeout(resolve, 700));
 }
+
+// The heading still gives the old version, and says "Rebuilding".
+const page = parse(await (await request(location.href, { background: true })).text());
+document.querySelector(".page-head").replaceWith(page.querySelector(".page-head"));
