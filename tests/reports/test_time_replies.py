@@ -6,7 +6,7 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from helpdesk.inbox.models import Wait
+from helpdesk.inbox.models import Contact, Conversation, Wait
 from helpdesk.inbox.shift.closing import close_conversation, reopen_conversation
 from helpdesk.inbox.shift.follow_up import snooze
 from helpdesk.inbox.shift.outbox import record_status
@@ -14,7 +14,8 @@ from helpdesk.inbox.shift.replying import send_reply
 from helpdesk.inbox.steering.label_merging import finish_merges
 from helpdesk.insights.models import WaitDay
 from helpdesk.insights.reports.days import Periods
-from helpdesk.insights.reports.reply_times import ReplyTimes
+from helpdesk.insights.reports.reply_times import ReplyTimes, ReplyTimesByLanguage
+from helpdesk.insights.reports.wait_days import read_waits
 from helpdesk.insights.tasks import pack_waits
 from helpdesk.triage.bands import Band
 from helpdesk.triage.label_editing import mark_merged
@@ -28,7 +29,7 @@ NOON = datetime(2025, 3, 10, 10, tzinfo=UTC)
 
 
 def times(since=date(2000, 1, 1), until=date(2099, 1, 1)):
-    return ReplyTimes(since, until, current_rules())
+    return ReplyTimesByLanguage(since, until, current_rules())
 
 
 def ago(**length):
@@ -85,6 +86,40 @@ def test_every_grouping_agrees_with_counting_wait_by_wait(add_wait, nurse, other
             assert (figures.answered, figures.closed) == (len(answered), len(own) - len(answered))
 
 
+@pytest.mark.parametrize("zone", ["Africa/Johannesburg", "Africa/Cairo", "America/Havana"])
+def test_those_still_waiting_count_as_if_answered_this_moment(
+    add_wait, settings, monkeypatch, zone
+):
+    settings.TIME_ZONE, chance = zone, random.Random(0)
+    # Cairo's clocks go back at midnight on 30 October, and Havana's to midnight on 2 November.
+    first, now = datetime(2025, 10, 29, tzinfo=UTC), datetime(2025, 11, 3, 0, 0, 0, 1, UTC)
+    for hour in range(125):
+        start = first + timedelta(hours=hour, microseconds=chance.choice([-1, 0, 1, 500_000]))
+        band, language = chance.choice(list(Band)), chance.choice(["", "zu", "a,b"])
+        topic = chance.choice([None, find_label("topic", "feeding")])
+        wait = add_wait(start, 0, band=band, topic=topic, language=language)
+        Contact.objects.filter(conversation=wait.conversation_id).update(language=language)
+        Conversation.objects.filter(pk=wait.conversation_id).update(
+            waiting_since=start, band=band, topic=topic
+        )
+    Wait.objects.update(ended_at=now)
+    monkeypatch.setattr(timezone, "now", lambda: now)
+
+    def read():
+        return sorted(
+            (batch.day, seconds, band, topic, batch.languages[language])
+            for batch in read_waits(date(2025, 10, 30), date(2025, 11, 3), with_languages=True)
+            for seconds, _, band, topic, _, language in batch.rows.tolist()
+        )
+
+    answered = read()
+    Wait.objects.all().delete()
+    Conversation.objects.update(status="waiting")
+    Conversation.objects.filter(band=Band.ROUTINE).update(status="snoozed")
+    assert len(answered) > 90
+    assert read() == answered
+
+
 def test_a_long_wait_that_has_not_ended_raises_the_figures_it_can(add_wait, receive):
     for minutes in (1, 2, 3):
         add_wait(ago(days=1), minutes)
@@ -100,6 +135,12 @@ def test_a_wait_still_within_target_is_neither_in_time_nor_late(desk, receive):
     receive()
     figures = times().overall()
     assert (figures.waiting, figures.share_in_time, figures.median.may_rise) == (1, None, True)
+
+
+def test_a_mother_who_is_waiting_counts_under_her_language(desk, receive, download):
+    receive(language="zu")
+    assert download("languages", "waits")["isiZulu"]["Still waiting"] == "1"
+    assert download("nurses", "waits")["No nurse yet"]["Still waiting"] == "1"
 
 
 def test_a_snoozed_mother_is_still_waiting(desk, receive, nurse):

@@ -104,3 +104,13 @@ def total_each(model: type[Model], field: str, spans: Sequence[Span], total: str
             [json.dumps(times)],
         )
         return [value for (value,) in cursor.fetchall()]
+
+
+def fingerprint_days(
+    model: type[Model], field: str, since: date, until: date, *, term: str
+) -> dict[date, str]:
+    """For each day that has rows, "COUNT:SUM" of an SQL `term`, to check a stored copy against."""
+    days = days_in_use(model, field, since, until)
+    total = f"count(*) || ':' || sum({term})"  # Null for a day with none.
+    prints = total_each(model, field, [whole_days(day, day) for day in days], total)
+    return {day: each for day, each in zip(days, prints, strict=True) if each}

@@ -42,9 +42,11 @@ class Figures(NamedTuple):
 class ReplyTimes:
     """The waits that began on a range of days, judged by the targets as they stand now."""
 
+    reads_languages = False
+
     def __init__(self, since: date, until: date, rules: Rules) -> None:
         self.rules = rules
-        self.batches = read_waits(since, until)
+        self.batches = read_waits(since, until, with_languages=self.reads_languages)
         self.seconds, self.state, self.band = map(self._column, ("seconds", "state", "band"))
         targets = np.array([rules.targets[band].total_seconds() for band in Band], np.uint32)
         self.is_late = self.seconds > targets[self.band]
@@ -68,16 +70,6 @@ class ReplyTimes:
             survivors[label_id] = self.rules.follow_merges(label_id).pk
         found = self._by(survivors[self._column("topic")])
         return {label_id or None: figures for label_id, figures in found.items()}
-
-    def by_language(self) -> dict[str, Figures]:
-        codes = sorted({code for batch in self.batches for code in batch.languages})
-        numbers = {code: number for number, code in enumerate(codes)}
-        renumbered = (
-            np.array([numbers[code] for code in batch.languages], np.uint32)[batch.rows["language"]]
-            for batch in self.batches
-        )
-        found = self._by(_join(renumbered, np.uint32))
-        return {codes[number]: figures for number, figures in found.items()}
 
     def by_nurse(self) -> dict[User | None, Figures]:
         """By who ended the wait, so those still waiting come under None."""
@@ -109,6 +101,22 @@ class ReplyTimes:
             in_time=int(np.count_nonzero(is_answered & ~is_late)),
             late=int(np.count_nonzero(is_counted & is_late)),
         )
+
+
+class ReplyTimesByLanguage(ReplyTimes):
+    """Apart, because it takes a look-up for each mother who is still waiting."""
+
+    reads_languages = True
+
+    def by_language(self) -> dict[str, Figures]:
+        codes = sorted({code for batch in self.batches for code in batch.languages})
+        numbers = {code: number for number, code in enumerate(codes)}
+        renumbered = (
+            np.array([numbers[code] for code in batch.languages], np.uint32)[batch.rows["language"]]
+            for batch in self.batches
+        )
+        found = self._by(_join(renumbered, np.uint32))
+        return {codes[number]: figures for number, figures in found.items()}
 
 
 def _percentile(percent: int, counted: Numbers, answered: Numbers) -> Percentile | None:

@@ -12,16 +12,15 @@ from django.utils import timezone
 
 from helpdesk.inbox.models import Message
 from helpdesk.insights.models import SyndromeDay
-from helpdesk.insights.reports.days import days_in_use, total_each, whole_days
+from helpdesk.insights.reports.days import fingerprint_days, whole_days
 from helpdesk.insights.surveillance.packing import READING, number_places, tally
 from helpdesk.insights.surveillance.reading import Reader, digest, merged_syndromes
 from helpdesk.triage.serving import current_rules
 
 PRIME, STRIDE = 2**31 - 1, 1_000_003
 _TERM = f"((id + coalesce(syndrome_id, 0) * {STRIDE}) %% {PRIME})"
-CHECKSUM = f"count(*) || ':' || coalesce(sum({_TERM} * {_TERM} %% {PRIME}), 0)"
+CHECKSUM_TERM = f"{_TERM} * {_TERM} %% {PRIME}"
 """Squared, so that two messages which swap syndromes do not cancel out."""
-NO_MESSAGES = "0:0"
 
 
 def count_days(
@@ -33,9 +32,7 @@ def count_days(
     the reading that it has, or else takes the suggestion stored with it.
     """
     merges = merged_syndromes(current_rules())
-    days = days_in_use(Message, "written_at", since, until)
-    sums = total_each(Message, "written_at", [whole_days(day, day) for day in days], CHECKSUM)
-    wanted = {day: each for day, each in zip(days, sums, strict=True) if each != NO_MESSAGES}
+    wanted = fingerprint_days(Message, "written_at", since, until, term=CHECKSUM_TERM)
     copies = SyndromeDay.objects.filter(day__range=(since, until))
     stored = {copy.day: copy for copy in copies.only("fingerprint", "reader", "read_at")}
     for day in stored.keys() - wanted.keys():
