@@ -62,6 +62,7 @@ def unpack_backup(path: Path) -> Iterator[Path]:
 
 def replace_embedded_desk(*, unpacked: Path) -> Path | None:
     """Put a backup in place. Returns where the desk's earlier files went, if it had any."""
+    _doubt_queued_replies(unpacked / DATABASE)
     with locks.hold(locks.RESTORING), _sole_use():
         kept = None
         if earlier := list(settings.DATA_DIR.glob(f"{DATABASE}*")):  # With its -wal and -shm.
@@ -73,6 +74,15 @@ def replace_embedded_desk(*, unpacked: Path) -> Path | None:
         for name in (SECRET_KEY, DATABASE):
             (unpacked / name).replace(settings.DATA_DIR / name)
     return kept
+
+
+def _doubt_queued_replies(database: Path) -> None:
+    """They may have gone since. Left half sent, they go back to a nurse, not to her again."""
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute(
+            "UPDATE inbox_reply SET status = 'sending', attempted_at = created_at "
+            "WHERE status = 'queued' AND channel_id IS NOT NULL"
+        )
 
 
 @contextmanager

@@ -11,6 +11,19 @@ from django.core.management import CommandError
 from helpdesk.config.backups import DATABASE, SECRET_KEY, unpack_backup, write_backup
 from tests.support.services import wait_until
 
+QUEUE_A_REPLY = """
+from datetime import timedelta
+from django.utils import timezone
+from helpdesk.inbox.intake import Incoming, receive_messages
+from helpdesk.inbox.shift.replying import send_reply
+
+[(message, _)] = receive_messages(incoming=[Incoming(sender="0820000001", text="hello")])
+nurse = User.objects.create(username="earlier", role="nurse")
+send_reply(conversation_id=message.conversation_id, nurse=nurse, text="Hi", seen=message.pk, key="")
+channel = Channel.objects.create(name="SMS", kind="twilio", is_active=False)
+Reply.objects.update(channel=channel, created_at=timezone.now() - timedelta(minutes=5))
+"""
+
 
 def send(api, text):
     return api.post("messages/", json={"sender": "0820000001", "text": text}).json()
@@ -65,6 +78,21 @@ def test_a_running_desk_steps_aside_for_a_restore_and_keeps_what_it_had(running_
     [kept] = running_desk.folder.glob(f"before-restore-*/{DATABASE}")
     with closing(sqlite3.connect(kept)) as earlier:
         assert ("after",) in earlier.execute("SELECT text FROM inbox_message")
+
+
+def test_a_reply_queued_in_a_backup_goes_back_to_a_nurse_and_not_out_again(stopped_desk, tmp_path):
+    file = tmp_path / "desk.backup"
+    stopped_desk.run("shell", "-c", QUEUE_A_REPLY)
+    stopped_desk.run("backup", file)
+
+    stopped_desk.run("restore", file)
+    stopped_desk.start()
+
+    api = stopped_desk.api()
+    wait_until(lambda: api.get("queue/").json()["count"] == 1)
+    with closing(sqlite3.connect(stopped_desk.folder / DATABASE)) as database:
+        replies = database.execute("SELECT status, attempts FROM inbox_reply").fetchall()
+    assert replies == [("unknown", 0)]
 
 
 def test_a_ruined_database_can_be_restored(stopped_desk, tmp_path):

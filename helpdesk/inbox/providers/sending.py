@@ -48,7 +48,7 @@ def give_up_on_abandoned() -> None:
     for reply in abandoned:
         with suppress(ObjectDoesNotExist), locked_reply(reply):
             if abandoned.filter(pk=reply.pk).exists():
-                problem = "The worker stopped while sending it."
+                problem = "The desk stopped while it was on its way out."
                 record_status(reply_id=reply.pk, status=Status.UNKNOWN, problem=problem)
         apply_reports(Q(reference=reply.reference))
 
