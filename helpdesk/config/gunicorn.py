@@ -5,7 +5,7 @@ import os
 wsgi_app = "helpdesk.config.wsgi"
 bind = "127.0.0.1:8000"
 workers = int(os.environ.get("WEB_CONCURRENCY", 2))
-threads = 4
+threads = 8
 keepalive = 130  # Longer than a proxy's, or it may post down a connection just as this closes it.
 preload_app = True  # A bad setting stops start-up once, instead of failing in every worker.
 control_socket_disable = True

@@ -115,10 +115,13 @@ MAX_UPLOAD_SIZE = 128 * 1024 * 1024
 
 # Database
 
+POSTGRES = env.read(
+    "DATABASE_URL", env.postgres_url, None, expected="like postgres://user:password@host/name"
+)
 DATABASE_WAIT_SECONDS = env.read(
     "NURSEDESK_DATABASE_WAIT_SECONDS",
     env.whole_number(1, 3600),
-    20,
+    20 if POSTGRES else 300,  # A message must outwait SQLite's rewrite after an erasure.
     expected="a whole number from 1 to 3600",
 )
 SQLITE: dict[str, Any] = {
@@ -131,9 +134,6 @@ SQLITE: dict[str, Any] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     },
 }
-POSTGRES = env.read(
-    "DATABASE_URL", env.postgres_url, None, expected="like postgres://user:password@host/name"
-)
 if POSTGRES:
     POSTGRES["ENGINE"] = "helpdesk.config.postgres"
 DATABASES = {"default": {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, **(POSTGRES or SQLITE)}}
