@@ -1,7 +1,10 @@
 """What the model has been taught about each label."""
 
-from collections import Counter, defaultdict
+import re
+from collections import Counter
 from collections.abc import Iterable
+from heapq import nlargest
+from math import log
 from typing import NamedTuple
 
 from django.db.models import Count
@@ -10,9 +13,10 @@ from django.db.models.functions import Left
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.models import Example, Label
 
-MOST_EXPLAINED = 60
-LONGEST_EXPLAINED = 200
+MOST_READ = 600
+LONGEST_READ = 200
 MOST_WORDS = 15
+WORD = re.compile(r"[^\W\d_]{2,}(?:['’][^\W\d_]+)?")
 
 
 class Tally(NamedTuple):
@@ -36,7 +40,7 @@ def count_examples(labels: Iterable[Label]) -> dict[int, Tally]:
 def sample_examples(label: Label, most: int) -> list[Example]:
     """The desk's newest examples, topped up with starter examples spread over all of them."""
     examples = Example.objects.filter(label=label, is_withheld=False)
-    taught = examples.defer("text").annotate(opening=Left("text", LONGEST_EXPLAINED + 1))
+    taught = examples.defer("text").annotate(opening=Left("text", LONGEST_READ + 1))
     sample = list(taught.exclude(source_id=None).order_by("-id")[:most])
     if room := most - len(sample):
         starter = list(taught.filter(source_id=None).order_by("id"))
@@ -47,32 +51,29 @@ def sample_examples(label: Label, most: int) -> list[Example]:
 
 
 def find_telling_words(label: Label, assessor: Assessor) -> list[str]:
-    """The words that do most to set a sample of the label's examples apart from other labels.
+    """Words that are common in the label's examples, and that alone point the model to it.
 
-    The model keeps only hashes, so words can come only from explaining texts.
+    The model keeps only hashes, so the words have to come from texts.
     """
-    model = assessor.models.get(label.scheme)
-    if model is None:
-        return []
-    pushes: defaultdict[str, float] = defaultdict(float)
-    uses: Counter[str] = Counter()
-    for example in sample_examples(label, MOST_EXPLAINED):
-        with assessor.lock:
-            if label.pk not in model.labels or len(model.labels) < 2:
-                return []
-            explanation = model.explain(example.text)
-        for word in explanation:
-            rival = max(weight for other, weight in word.weights.items() if other != label.pk)
-            pushes[word.word.casefold()] += word.weights[label.pk] - rival
-        uses.update({word.word.casefold() for word in explanation})
-
+    texts = {example.text.casefold() for example in sample_examples(label, MOST_READ)}
+    uses = Counter(word for text in texts for word in set(WORD.findall(text)))
     # A word used once may be a slip, or somebody's name.
-    shared = [word for word in pushes if uses[word] > 1 and sum(map(str.isalpha, word)) > 1]
-    strongest = sorted(shared, key=pushes.__getitem__, reverse=True)[:MOST_WORDS]
-    return [word for word in strongest if pushes[word] > 0]
+    words = sorted(word for word, times in uses.items() if times > 1)
+    with assessor.lock:
+        model = assessor.models.get(label.scheme)
+        if model is None or label.pk not in model.labels or len(model.labels) < 2:
+            return []
+        chances = model.predict_proba(["", *words])[:, model.labels.index(label.pk)].tolist()
+    usual = chances.pop(0)
+    strengths = {
+        word: (chance - usual) ** 2 * log(uses[word])
+        for word, chance in zip(words, chances, strict=True)
+        if chance > usual
+    }
+    return nlargest(MOST_WORDS, strengths, key=strengths.__getitem__)
 
 
 def _cut_at_a_word(opening: str) -> str:
-    if len(opening) <= LONGEST_EXPLAINED:
+    if len(opening) <= LONGEST_READ:
         return opening
     return (opening.rpartition(" ")[0] or opening) + "…"
