@@ -10,7 +10,7 @@ from helpdesk.inbox.models import Conversation, Decision, Message
 from helpdesk.inbox.nudges import nudge_learner
 from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
 from helpdesk.inbox.rescoring import rerank
-from helpdesk.inbox.steering.withdrawing import date_restored_lesson
+from helpdesk.inbox.steering.withdrawing import backdate_lesson
 from helpdesk.sql import update_all
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.models import Label, Scheme
@@ -103,7 +103,7 @@ def undo_decision(*, decision_id: int, nurse: User) -> Message:
         audit.record(actor=nurse, action="undo label", target=conversation, detail=detail)
         _enact(conversation, message, [restored], assessor)
         if restored.pk:
-            date_restored_lesson(restored)
+            backdate_lesson(restored)
         return message
 
 

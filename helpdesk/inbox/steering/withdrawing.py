@@ -101,8 +101,8 @@ def withdrawn(person: str, moment: str) -> Q:
     return _any_of(Withdrawal.objects.filter(restored_at=None), person, moment)
 
 
-def date_restored_lesson(decision: Decision) -> None:
-    """A label put back by an undo is as old as its decision, and as withdrawn as it was."""
+def backdate_lesson(decision: Decision) -> None:
+    """A label taught again, as by an undo, is as old and as withdrawn as its decision."""
     example = Example.objects.filter(source_id=decision.message_id, scheme=decision.scheme)
     example.update(taught_at=decision.made_at)
     example.filter(withdrawn(*TAUGHT)).update(is_withheld=True)
@@ -146,7 +146,7 @@ def _lock(teacher_id: int) -> None:
 
 def _begin_applying(teacher_id: int) -> None:
     if not _apply_chunk(teacher_id):
-        nudge("helpdesk.inbox.tasks.apply_withdrawals", queue="outside")
+        nudge("helpdesk.inbox.tasks.apply_withdrawals")
 
 
 @transaction.atomic

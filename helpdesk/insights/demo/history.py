@@ -12,10 +12,12 @@ from helpdesk.accounts.models import User
 from helpdesk.inbox.decisions import apply_decision
 from helpdesk.inbox.intake import Delivery, Incoming
 from helpdesk.inbox.models import Conversation, Decision, Message, Reply, SavedAnswer, Wait
+from helpdesk.inbox.steering.withdrawing import backdate_lesson
 from helpdesk.sql import insert_all, update_all
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
+from helpdesk.triage.teaching import teach
 
 Sample = Mapping[str, str]
 """`text`, `language` and the slug that a nurse would choose in each scheme."""
@@ -84,6 +86,15 @@ def deal_with(arrivals: Sequence[tuple[Incoming, Sample]], chance: random.Random
         closed = [conversation for conversation in conversations if not conversation.is_open]
         update_all(closed, ("last_message_id", "last_activity_at"))
     return messages
+
+
+@transaction.atomic
+def teach_from(messages: Sequence[Message]) -> None:
+    """Have the model learn these messages' decisions, dated when they were made."""
+    decisions = Decision.objects.filter(message__in=messages).select_related("message")
+    teach(apply_decision(decision.message, decision) for decision in decisions)
+    for decision in decisions:
+        backdate_lesson(decision)
 
 
 def _wait(message: Message, nurse: User, chance: random.Random) -> Wait:
