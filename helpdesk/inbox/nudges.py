@@ -16,13 +16,13 @@ _publisher = ThreadPoolExecutor(max_workers=1, thread_name_prefix="nudge")
 _unsent: set[str] = set()
 
 
-def nudge(task: str, *, queue: str = "learning") -> None:
+def nudge(task: str) -> None:
     """Run the named task soon after the current transaction commits."""
 
     def publish() -> None:
         _unsent.discard(task)
         try:
-            current_app.send_task(task, queue=queue, retry=False)
+            current_app.send_task(task, retry=False)
         except Exception as error:
             logger.warning("The broker is out of reach (%s)", type(error).__name__)
 

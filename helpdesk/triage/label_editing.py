@@ -7,6 +7,7 @@ import itertools
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -135,8 +136,10 @@ def edit_urgencies(*, names: Mapping[Band, str], minutes: Mapping[Band, int], ad
     """Rename the three urgencies, and set the response targets of all four bands."""
     if not all(1 <= minutes[band] <= LONGEST_TARGET_MINUTES for band in Band):
         raise ValidationError("Enter targets between 1 minute and 30 days.")
-    if not minutes[Band.EMERGENCY] <= minutes[Band.URGENT] <= minutes[Band.ROUTINE]:
-        raise ValidationError("A higher urgency cannot have a longer target than a lower one.")
+    for higher, lower in pairwise(URGENCIES):
+        if minutes[higher] > minutes[lower]:
+            refusal = "A higher urgency cannot have a longer target than a lower one."
+            raise ValidationError({f"{higher.slug}_minutes": refusal})
 
     labels = {band: Label.objects.get(scheme=Scheme.URGENCY, slug=band.slug) for band in URGENCIES}
     changes = {

@@ -113,6 +113,12 @@ def test_a_clash_of_urgency_names_is_explained(as_admin):
     assert "already called" in page
 
 
+def test_a_target_out_of_order_is_named(as_admin):
+    data = as_admin.get("/labels/urgencies/").context["form"].initial
+    page = as_admin.post("/labels/urgencies/", data | {"urgent_minutes": 40_000})
+    assert list(page.context["form"].errors) == ["urgent_minutes"]
+
+
 def test_an_admin_adds_orders_and_merges_through_a_real_worker(running_desk, page):
     running_desk.sign_in(page, "admin", role="admin")
     for path in ("miss-cost/", "labels/urgencies/", "labels/"):

@@ -1,19 +1,30 @@
+from django.apps import apps
 from django.contrib import admin
 from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.html import format_html
+from django.utils.text import Truncator, capfirst
 
 from helpdesk.accounts.models import AuditEntry
+
+LONGEST_UNFOLDED = 120
 
 
 @admin.register(AuditEntry)
 class AuditLogAdmin(admin.ModelAdmin[AuditEntry]):
-    list_display = ["at", "who", "what", "subject", "detail"]
+    list_display = ["when", "who", "what", "subject", "folded_detail"]
     list_display_links = None
     list_filter = ["at", "actor", "action"]
     list_select_related = ["actor"]
     search_fields = ["detail", "=target_id"]
     search_help_text = "Search the details, or give a record's number."
     show_facets = admin.ShowFacets.NEVER
-    sortable_by = ["at"]
+    sortable_by = ["when"]
+
+    @admin.display(description="when", ordering="at")
+    def when(self, entry: AuditEntry) -> str:
+        return date_format(timezone.localtime(entry.at), "j M Y, H:i")
 
     @admin.display(description="who")
     def who(self, entry: AuditEntry) -> str:
@@ -25,8 +36,16 @@ class AuditLogAdmin(admin.ModelAdmin[AuditEntry]):
 
     @admin.display(description="record")
     def subject(self, entry: AuditEntry) -> str:
-        kind = entry.target_type.partition(".")[2]
-        return f"{kind} {entry.target_id}".strip().capitalize() or "None"
+        names = {model._meta.label_lower: model._meta.verbose_name for model in apps.get_models()}
+        kind = names.get(entry.target_type, entry.target_type)
+        return capfirst(f"{kind} {entry.target_id}".strip()) or "None"
+
+    @admin.display(description="detail")
+    def folded_detail(self, entry: AuditEntry) -> str:
+        opening = Truncator(entry.detail).chars(LONGEST_UNFOLDED)
+        if opening == entry.detail:
+            return opening
+        return format_html("<details><summary>{}</summary>{}</details>", opening, entry.detail)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -8,14 +8,25 @@ from helpdesk.accounts import audit
 from helpdesk.accounts.access import signed_in_user
 from helpdesk.inbox.models import SavedAnswer
 from helpdesk.inbox.shift.sms import measure_sms
+from helpdesk.triage.signs import LANGUAGES
 
 
 class AnswerForm(forms.ModelForm[SavedAnswer]):
+    language = forms.CharField(
+        max_length=35,
+        help_text="A name, such as isiZulu, or any language's code, such as sw.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["language"] = LANGUAGES.get(self.instance.language, self.instance.language)
+
     def clean_text(self) -> str:
         return str(self.cleaned_data["text"]).replace("\r\n", "\n")
 
     def clean_language(self) -> str:
-        return str(self.cleaned_data["language"]).lower()
+        typed = str(self.cleaned_data["language"]).lower()
+        return next((code for code, name in LANGUAGES.items() if name.lower() == typed), typed)
 
     def clean_translation_of(self) -> SavedAnswer | None:
         original: SavedAnswer | None = self.cleaned_data["translation_of"]
@@ -28,10 +39,14 @@ class AnswerForm(forms.ModelForm[SavedAnswer]):
 @admin.register(SavedAnswer)
 class SavedAnswerAdmin(admin.ModelAdmin[SavedAnswer]):
     form = AnswerForm
-    list_display = ["title", "language", "sms_parts", "suits_baby_loss", "is_active"]
+    list_display = ["title", "language_name", "sms_parts", "suits_baby_loss", "is_active"]
     list_filter = ["language", "is_active"]
     search_fields = ["title", "text"]
     show_facets = admin.ShowFacets.NEVER
+
+    @admin.display(description="language", ordering="language")
+    def language_name(self, answer: SavedAnswer) -> str:
+        return LANGUAGES.get(answer.language, answer.language)
 
     @admin.display(description="SMS parts")
     def sms_parts(self, answer: SavedAnswer) -> int:

@@ -82,4 +82,4 @@ def discard_leftovers() -> None:
 
 
 def _nudge_worker() -> None:
-    nudge("helpdesk.inbox.tasks.run_imports", queue="outside")
+    nudge("helpdesk.inbox.tasks.run_imports")

@@ -1073,12 +1073,7 @@ class Migration(migrations.Migration):
                 ),
                 ("title", models.CharField(max_length=100)),
                 ("text", models.TextField(max_length=4096)),
-                (
-                    "language",
-                    models.CharField(
-                        default="en", help_text="A code such as en or zu.", max_length=35
-                    ),
-                ),
+                ("language", models.CharField(default="en", max_length=35)),
                 (
                     "suits_baby_loss",
                     models.BooleanField(

@@ -6,7 +6,7 @@ class SavedAnswer(models.Model):
 
     title = models.CharField(max_length=100)
     text = models.TextField(max_length=4096)
-    language = models.CharField(max_length=35, default="en", help_text="A code such as en or zu.")
+    language = models.CharField(max_length=35, default="en")
     translation_of = models.ForeignKey(
         "self",
         models.SET_NULL,

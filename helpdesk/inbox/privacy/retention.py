@@ -71,7 +71,7 @@ def set_retention(*, days: int | None, admin: User, confirmed: bool = False) -> 
         change_desk(admin=admin, retention_days=days)
         detail = f"Days: {days:,}" if days else "Off"
         audit.record(actor=admin, action="set retention period", detail=detail)
-        nudge("helpdesk.inbox.tasks.apply_retention", queue="outside")
+        nudge("helpdesk.inbox.tasks.apply_retention")
 
 
 @one_at_a_time

@@ -128,7 +128,7 @@ def _store_the_rest(
     enclosures = item.enclosures[:MOST_ENCLOSURES]
     Attachment.objects.bulk_create(_as_attachment(each, message) for each in enclosures)
     if any(each.source for each in enclosures):
-        nudge("helpdesk.inbox.tasks.fetch_media", queue="outside")
+        nudge("helpdesk.inbox.tasks.fetch_media")
 
 
 def _note_route(channel: Channel, item: Item, contact: Contact, message: Message) -> None:

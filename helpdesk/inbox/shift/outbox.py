@@ -27,7 +27,7 @@ def last_message(conversation: Conversation) -> Message:
 
 
 def nudge_sender() -> None:
-    nudge("helpdesk.inbox.tasks.send_replies", queue="outside")
+    nudge("helpdesk.inbox.tasks.send_replies")
 
 
 def queue_reply(conversation: Conversation, reply: Reply) -> None:

@@ -32,7 +32,7 @@ GRACE = timedelta(minutes=2)
 def merge_label(*, label_id: int, into_id: int, admin: User) -> Label:
     """Retire a label for good, and have the worker move its uses to another."""
     label = mark_merged(label_id=label_id, into_id=into_id, admin=admin)
-    nudge("helpdesk.inbox.tasks.move_merged_labels", queue="outside")
+    nudge("helpdesk.inbox.tasks.move_merged_labels")
     nudge_learner()
     return label
 

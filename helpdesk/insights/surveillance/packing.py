@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from helpdesk.insights.places import name_places
-from helpdesk.insights.places import place_key as place_key
+from helpdesk.insights.places import name_places, place_key
 
 Rows = NDArray[np.void]
 

@@ -9,7 +9,8 @@ from helpdesk.inbox.models import Conversation
 from helpdesk.inbox.shift import replying
 from helpdesk.triage.serving import current_rules
 from helpdesk.web.desk.filters import FilterForm
-from helpdesk.web.desk.forms import DraftForm, IdField
+from helpdesk.web.desk.forms import DraftForm
+from helpdesk.web.fields import IdField
 from helpdesk.web.refusals import flashing_refusals
 
 

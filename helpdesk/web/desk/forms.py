@@ -15,13 +15,7 @@ from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import UnknownLabelError
 from helpdesk.triage.serving import current_rules
 from helpdesk.web.desk.filters import LANGUAGE_CHOICES
-
-
-class IdField(forms.IntegerField):
-    widget = forms.HiddenInput
-
-    def __init__(self, *, required: bool = True) -> None:
-        super().__init__(min_value=0, max_value=2**63 - 1, required=required)
+from helpdesk.web.fields import IdField
 
 
 class PlainSelect(forms.Select):

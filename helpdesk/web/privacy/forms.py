@@ -4,7 +4,7 @@ from django.http import QueryDict
 from helpdesk.inbox.models import Conversation
 from helpdesk.inbox.privacy.holdings import newest_message_id
 from helpdesk.inbox.privacy.retention import LONGEST_PERIOD
-from helpdesk.web.desk.forms import IdField
+from helpdesk.web.fields import IdField
 
 PERIOD_ADVICE = f"Enter a whole number of days, from 1 to {LONGEST_PERIOD:,}."
 

@@ -2,7 +2,7 @@ from django import forms
 from django.http import QueryDict
 
 from helpdesk.triage.models import Label
-from helpdesk.web.desk.forms import IdField
+from helpdesk.web.fields import IdField
 
 
 class AnswerForm(forms.Form):

@@ -12,9 +12,10 @@ from django.urls import reverse
 from numpy.typing import NDArray
 
 from helpdesk.insights.models import Alert
+from helpdesk.insights.places import place_key
 from helpdesk.insights.reports.days import split_into_periods
 from helpdesk.insights.surveillance.counts import Counts
-from helpdesk.insights.surveillance.packing import ALL, place_key
+from helpdesk.insights.surveillance.packing import ALL
 from helpdesk.insights.surveillance.verdicts import Detector
 from helpdesk.triage.models import Label
 from helpdesk.web.charts import Chart, Series, Shading

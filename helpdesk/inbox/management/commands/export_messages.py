@@ -12,7 +12,6 @@ from helpdesk.inbox.files.terminal import stopping_plainly
 
 class Command(BaseCommand):
     help = "Write the messages, with the labels that people decided, to standard output as CSV."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--anonymous", action="store_true", help="Leave out who wrote.")

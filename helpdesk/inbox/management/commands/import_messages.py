@@ -20,7 +20,6 @@ class Command(BaseCommand):
         "Import messages from a CSV, TSV or xlsx file. Only a text column is required; the others "
         "are sender, external_id, sent_at, language, place, urgency, topic and syndrome."
     )
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_file_arguments(parser)

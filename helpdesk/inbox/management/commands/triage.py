@@ -16,7 +16,6 @@ BATCH = 1_000
 
 class Command(BaseCommand):
     help = "Assess the text in each row of a file, as one line of JSON. Stores nothing."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_file_arguments(parser)
