@@ -1,6 +1,7 @@
 """Settings, URLs, the Celery app, and the commands that run a desk."""
 
 import gc
+import os
 import sys
 
 # Imported with Django, so that every `shared_task` is bound to this app.
@@ -11,6 +12,9 @@ __all__ = ["celery_app"]
 # A batch or a rescore keeps thousands of records alive at once. At Python's default of 700, the
 # collector walks them over and over.
 gc.set_threshold(50_000)
+
+# The matrices are small. numpy's extra threads would only spin, on cores that other processes need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # httpx loads its own command line, which is most of its import, unless that cannot be found.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

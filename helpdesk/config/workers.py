@@ -30,6 +30,8 @@ def run_worker(*, queue: str, with_beat: bool) -> None:
     os.environ["CELERY_SKIP_CHECKS"] = "true"  # They load every page, which no task needs.
     # As root, Celery prints advice about an option that this command does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    if queue == "learning":
+        os.nice(5)  # On a busy desk it is always rescoring. Pages on the same machine go first.
     if with_beat:
         app.loader.import_default_modules()  # Before two threads can race to import them.
         threading.Thread(target=_run_beat, name="beat", daemon=True).start()

@@ -17,8 +17,9 @@ from helpdesk.inbox.locking import lock_by_address
 from helpdesk.inbox.models import Channel, Contact, Conversation, Message
 from helpdesk.inbox.opt_outs import apply_keyword, recall_opt_outs
 from helpdesk.inbox.ranking import RANKED_FIELDS, rank_with_new, score_message
+from helpdesk.inbox.rescoring import unsettle
 from helpdesk.sql import among, insert_all, make, select_all, update_all
-from helpdesk.triage.serving import current_assessor
+from helpdesk.triage.serving import current_assessor, current_edition
 
 ATTEMPTS = 5
 CONTACT_FIELDS = ("name", "language", "place", "opted_out_at")
@@ -219,8 +220,17 @@ class Delivery:
             conversation.last_message_id = messages[-1].pk
             conversation.last_activity_at = self.now
             conversation.revision += 1
-            conversation.is_settled = False
+            # A row made of these messages alone is just as a rescore would leave it.
+            if conversation.waiting_count > len(messages) or conversation.risk is None:
+                conversation.is_settled = False
         update_all([conversation for conversation, _ in threads], ENQUEUED_FIELDS)
+        if settled := [each.pk for each, _ in threads if each.is_settled]:
+            transaction.on_commit(lambda: self._unsettle_if_overtaken(settled), robust=True)
+
+    def _unsettle_if_overtaken(self, ids: list[int]) -> None:
+        """Any later rescore sees these rows. One that began before the commit may not have."""
+        if current_edition() != self.assessor.edition:
+            unsettle(ids)
 
 
 def _start_conversations(conversations: list[Conversation]) -> None:

@@ -42,13 +42,17 @@ def score_message(message: Message, assessment: Assessment, rules: Rules) -> Non
         message.band = min(band, rules.topic_floor(message.topic_id))
 
 
-def rank_afresh(threads: Sequence[Thread], assessor: Assessor) -> None:
-    """Rescore each conversation's waiting messages, oldest first, and rank it from them alone."""
+def rank_afresh(threads: Sequence[Thread], assessor: Assessor, *, keep_signs: bool = False) -> None:
+    """Rescore each conversation's waiting messages, oldest first, and rank it from them alone.
+
+    `keep_signs` says that the rules have not changed since the messages were last scored.
+    """
     rules = assessor.rules
     messages = [message for _, waiting in threads for message in waiting]
-    for message, assessment in zip(
-        messages, assessor.assess([message.text for message in messages]), strict=True
-    ):
+    # "Needs a look" may mean that matching failed, so that is always tried again.
+    kept = [m.signs if keep_signs and m.band != Band.REVIEW else None for m in messages]
+    assessments = assessor.assess([message.text for message in messages], kept)
+    for message, assessment in zip(messages, assessments, strict=True):
         score_message(message, assessment, rules)
 
     known_signs = [set(conversation.signs) for conversation, _ in threads]

@@ -1,11 +1,11 @@
 """Bringing the queue into line with the newest model and rules."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from operator import attrgetter
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.ranking import RANKED_FIELDS, SCORED_FIELDS, Thread, rank_afresh
@@ -34,33 +34,49 @@ def rerank(conversation: Conversation, assessor: Assessor) -> None:
     conversation.is_settled = False
 
 
-def rescore_queue(assessor: Assessor) -> None:
-    """Rescore everything that waits."""
+def rescore_queue(assessor: Assessor, *, keep_signs: bool = False) -> None:
+    """Rescore everything that waits. `keep_signs` says that only the model has changed."""
     for status in (Status.WAITING, Status.SNOOZED):
-        _rescore(Conversation.objects.filter(status=status), assessor)
+        _rescore(Conversation.objects.filter(status=status), assessor, keep_signs)
 
 
 def rescore_unsettled(assessor: Assessor) -> None:
     """Rescore rows that changed lately, in case a new model overtook the request that did it."""
-    _rescore(Conversation.objects.filter(is_settled=False), assessor)
+    _rescore(Conversation.objects.filter(is_settled=False), assessor, keep_signs=False)
 
 
-def _rescore(conversations: QuerySet[Conversation], assessor: Assessor) -> None:
+@transaction.atomic
+def unsettle(ids: Collection[int]) -> None:
+    """Have these rows rescored, and any score that is being worked out for them thrown away."""
+    if ids:
+        _lock_revisions(ids)
+        rows = Conversation.objects.filter(pk__in=ids)
+        rows.update(is_settled=False, revision=F("revision") + 1)
+
+
+def _lock_revisions(ids: Collection[int]) -> list[tuple[int, int]]:
+    locked = f"WHERE id IN {among_ids(ids)} ORDER BY id{for_update()}"
+    return fetch(f"SELECT id, revision FROM inbox_conversation {locked}")
+
+
+def _rescore(conversations: QuerySet[Conversation], assessor: Assessor, keep_signs: bool) -> None:
     ids = sorted(conversations.values_list("id", flat=True))
     for start in range(0, len(ids), CHUNK):
         chunk = select_by_id(Conversation, ids[start : start + CHUNK], WRITTEN_FIELDS)
-        _rescore_chunk(list(chunk.values()), assessor)
+        _rescore_chunk(list(chunk.values()), assessor, keep_signs)
 
 
-def _rescore_chunk(conversations: Sequence[Conversation], assessor: Assessor) -> None:
+def _rescore_chunk(
+    conversations: Sequence[Conversation], assessor: Assessor, keep_signs: bool
+) -> None:
     """Score with no lock held, then write the rows that moved and that nobody has touched."""
     threads = _threads(conversations)
     before = [(standing(each), list(map(scores, messages))) for each, messages in threads]
-    rank_afresh(threads, assessor)
+    rank_afresh(threads, assessor, keep_signs=keep_signs)
 
     moved: dict[int, Thread] = {}
     for (conversation, messages), (was_standing, was_scored) in zip(threads, before, strict=True):
-        conversation.is_settled = True
+        conversation.is_settled |= not keep_signs  # An unsettled row's may be from older rules.
         _wake_if_emergency(conversation)
         changed = [m for m, was in zip(messages, was_scored, strict=True) if scores(m) != was]
         if changed or standing(conversation) != was_standing:
@@ -69,9 +85,8 @@ def _rescore_chunk(conversations: Sequence[Conversation], assessor: Assessor) ->
         return
 
     with transaction.atomic():
-        locked = f"WHERE id IN {among_ids(moved)} ORDER BY id{for_update()}"
         untouched, touched = [], []
-        for pk, revision in fetch(f"SELECT id, revision FROM inbox_conversation {locked}"):
+        for pk, revision in _lock_revisions(moved):
             if revision == moved[pk][0].revision:
                 moved[pk][0].revision += 1
                 untouched.append(moved[pk])

@@ -3,9 +3,10 @@
 from contextlib import suppress
 
 from helpdesk.inbox.rescoring import rescore_queue, rescore_unsettled
+from helpdesk.triage.assessment import Edition
 from helpdesk.triage.learning import BATCH, OvertakenError, learn_pending
 from helpdesk.triage.models import TriageState
-from helpdesk.triage.serving import current_assessor, current_edition
+from helpdesk.triage.serving import current_assessor
 from helpdesk.triage.upkeep import rebuild, refit_blends, take_snapshots
 
 
@@ -13,7 +14,7 @@ class Retrainer:
     def __init__(self) -> None:
         # Kept in memory on purpose: a worker that has just started rescores everything, which
         # also finishes whatever a killed one left half done.
-        self.rescored_for: object = None
+        self.rescored_for: Edition | None = None
 
     def catch_up(self) -> None:
         """Safe to run in any number of processes at once."""
@@ -35,10 +36,11 @@ class Retrainer:
             return False
 
     def _rescore(self) -> None:
-        edition = current_edition()
         assessor = current_assessor()
-        if edition != self.rescored_for:
-            rescore_queue(assessor)
+        last, edition = self.rescored_for, assessor.edition
+        if edition != last:
+            same_rules = bool(last and edition and last.rules_stamp == edition.rules_stamp)
+            rescore_queue(assessor, keep_signs=same_rules)
             self.rescored_for = edition
         rescore_unsettled(assessor)
 

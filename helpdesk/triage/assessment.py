@@ -2,9 +2,11 @@
 
 import logging
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple
+from uuid import UUID
 
 from classifier import Features, TextClassifier, featurise, split_by_length
 from helpdesk.triage.bands import Band
@@ -22,6 +24,14 @@ LIKELY = 0.5
 
 FEWEST_TO_BATCH = 3
 """Fewer texts than this are quicker scored one by one."""
+
+
+class Edition(NamedTuple):
+    """Changes whenever the rules or the models do."""
+
+    rules_stamp: UUID
+    lineage: UUID
+    version: int
 
 
 class Suggestion(NamedTuple):
@@ -63,10 +73,18 @@ class Assessor:
     models: Mapping[str, TextClassifier]
     lock: threading.RLock = field(default_factory=threading.RLock)
     """Held while the models are read, because new versions are applied to them in place."""
+    edition: Edition | None = None
+    """What was published when this was made."""
 
-    def assess(self, texts: Sequence[str]) -> list[Assessment]:
-        """Never raises: a message must reach the queue even if scoring fails."""
+    def assess(
+        self, texts: Sequence[str], known_signs: Iterable[Sequence[int] | None] | None = None
+    ) -> list[Assessment]:
+        """Never raises: a message must reach the queue even if scoring fails.
+
+        `known_signs` spares matching a text whose signs were found under these same rules.
+        """
         assessments: list[Assessment] = []
+        signs = iter(known_signs or repeat(None))
         chunks = split_by_length(texts) if len(texts) >= FEWEST_TO_BATCH else zip(texts)
         for chunk in chunks:
             try:
@@ -74,7 +92,7 @@ class Assessor:
             except Exception as error:
                 logger.error("The model failed (%s)", type(error).__name__)
                 readings = [Reading()] * len(chunk)
-            assessments += map(self.judge, chunk, readings)
+            assessments += map(self.judge, chunk, readings, signs)
         return assessments
 
     def _read(self, texts: Sequence[str]) -> list[Reading]:
@@ -99,12 +117,13 @@ class Assessor:
             for best, row in zip(table.argmax(axis=1).tolist(), table.tolist(), strict=True)
         ]
 
-    def judge(self, text: str, reading: Reading) -> Assessment:
+    def judge(self, text: str, reading: Reading, signs: Sequence[int] | None = None) -> Assessment:
         """The highest of the model's choice, "Needs a look", and the signs' and topic's floors."""
         rules = self.rules
         familiarity, urgency, topic, syndrome = reading if text.strip() else Reading()
         try:
-            signs = tuple(sorted(int(match.key) for match in rules.find_signs(text)))
+            if signs is None:
+                signs = sorted(int(match.key) for match in rules.find_signs(text))
         except Exception as error:
             logger.error("Matching danger signs failed (%s)", type(error).__name__)
             signs, familiarity = (), 0.0
@@ -123,9 +142,8 @@ class Assessor:
 
         floor = rules.topic_floor(topic.label_id)
         is_floored = floor < band and max(topic.probabilities) >= LIKELY and is_readable
-        return Assessment(
-            floor if is_floored else band, band, risk, signs, is_readable, urgency, topic, syndrome
-        )
+        lifted = floor if is_floored else band
+        return Assessment(lifted, band, risk, tuple(signs), is_readable, urgency, topic, syndrome)
 
     def _choose_urgency(self, urgency: Suggestion) -> tuple[float | None, Band]:
         """The risk and the least-cost urgency. A model with one label cannot weigh anything."""

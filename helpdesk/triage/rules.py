@@ -9,7 +9,7 @@ from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.models import DangerSign, Label, Policy, Scheme, TriageState
 from helpdesk.triage.signs import SignMatch, SignMatcher, SignRule
 
-REMEMBERED_TEXTS = 131_072
+REMEMBERED_TEXTS = 20_000
 LONGEST_REMEMBERED_TEXT = 500
 
 
@@ -27,7 +27,7 @@ class Rules:
         self.urgencies = {band: self.find_label(Scheme.URGENCY, band.slug) for band in URGENCIES}
         self.urgency_bands = {label.pk: band for band, label in self.urgencies.items()}
         self.alarming_ids = (self.urgencies[Band.EMERGENCY].pk, self.urgencies[Band.URGENT].pk)
-        # Rescoring meets the same texts after every relabel, and their signs have not changed.
+        # Every poll highlights the same texts, and every rescore reads the same joined ones.
         self._remembered_signs = lru_cache(REMEMBERED_TEXTS)(self._match_signs)
 
     @classmethod

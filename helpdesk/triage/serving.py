@@ -5,7 +5,7 @@ import threading
 from uuid import UUID
 
 from classifier import Blend, DamagedModelError, TextClassifier
-from helpdesk.triage.assessment import Assessor
+from helpdesk.triage.assessment import Assessor, Edition
 from helpdesk.triage.models import ModelVersion, Scheme, TriageState
 from helpdesk.triage.rules import Rules
 
@@ -27,14 +27,14 @@ class LocalCopy:
         return stamped[1]
 
     def assessor(self) -> Assessor:
-        stamp, lineage, version = current_edition()
+        stamp, lineage, version = edition = current_edition()
         is_whole = True
         with self.lock:
             if lineage != self.lineage:
                 self.models, self.lineage, self.version = {}, lineage, 0
             if version > self.version:
                 is_whole = self._catch_up(version)
-            assessor = Assessor(self.rules(stamp), self.models, self.lock)
+            assessor = Assessor(self.rules(stamp), self.models, self.lock, edition)
         if not is_whole:  # Written outside the lock, which a database writer may be waiting for.
             request_rebuild()
         return assessor
@@ -69,10 +69,9 @@ class LocalCopy:
 local_copy = LocalCopy()
 
 
-def current_edition() -> tuple[UUID, UUID, int]:
-    """Changes whenever the rules or the models do."""
-    state = TriageState.load("rules_stamp", "lineage", "version")
-    return state.rules_stamp, state.lineage, state.version
+def current_edition() -> Edition:
+    state = TriageState.load(*Edition._fields)
+    return Edition(state.rules_stamp, state.lineage, state.version)
 
 
 def current_assessor() -> Assessor:

@@ -104,8 +104,8 @@ def test_rescoring_leaves_alone_a_row_that_changed_meanwhile(
     message = receive(ROUTINE, "her")
     rank_afresh = rescoring.rank_afresh
 
-    def interrupt(threads, assessor):
-        rank_afresh(threads, assessor)
+    def interrupt(threads, assessor, **options):
+        rank_afresh(threads, assessor, **options)
         if meanwhile == "writes":
             receive(EMERGENCY, "her")
         elif meanwhile == "closed":

@@ -149,10 +149,12 @@ def test_what_she_writes_after_opting_out_is_still_shown(receive):
     assert Contact.objects.get().opted_out_at is None
 
 
-def test_scoring_on_arrival_needs_no_broker(receive, django_capture_on_commit_callbacks):
-    with django_capture_on_commit_callbacks() as callbacks:
+def test_scoring_on_arrival_needs_no_broker(
+    receive, django_capture_on_commit_callbacks, monkeypatch
+):
+    monkeypatch.setattr("helpdesk.inbox.nudges._publisher", None)
+    with django_capture_on_commit_callbacks(execute=True):
         assert receive(EMERGENCY).band == Band.EMERGENCY
-    assert callbacks == []
 
 
 def test_a_shared_commit_that_fails_acknowledges_nobody(gateway, monkeypatch):

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import F
-
 from helpdesk.inbox.decisions import DECIDED_FIELDS, TOPIC_FLAGS, apply_decision
 from helpdesk.inbox.files.entries import Entry
 from helpdesk.inbox.files.label_names import LabelNames
@@ -13,6 +11,7 @@ from helpdesk.inbox.intake import Delivery, Incoming
 from helpdesk.inbox.locking import lock_conversations
 from helpdesk.inbox.models import Conversation, Decision, Message
 from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
+from helpdesk.inbox.rescoring import unsettle
 from helpdesk.sql import append_all, make, update_all
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.teaching import teach
@@ -130,10 +129,7 @@ class Batch:
                 apply_decision(message, decision)
             score_message(message, assessments[message.pk], self.assessor.rules)
         update_all(messages, (*DECIDED_FIELDS, *SCORED_FIELDS))
-        waiting = {message.conversation_id for message in messages if message.is_waiting}
-        Conversation.objects.filter(pk__in=waiting).update(
-            is_settled=False, revision=F("revision") + 1
-        )
+        unsettle({message.conversation_id for message in messages if message.is_waiting})
         return [(m, decision) for m in messages for decision in self.late_decisions[m.pk]]
 
     def _raise_flags(self, labelled: Sequence[tuple[Message, Decision]]) -> None:

@@ -263,7 +263,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "is_settled",
-                    models.BooleanField(default=True, help_text="Rescored since it last changed."),
+                    models.BooleanField(default=True, help_text="Needs no rescore of its own."),
                 ),
                 ("claimed_until", models.DateTimeField(null=True)),
                 ("snoozed_until", models.DateTimeField(null=True)),

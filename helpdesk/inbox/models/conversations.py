@@ -69,7 +69,7 @@ class Conversation(models.Model):
     last_message_id = models.BigIntegerField(null=True)
     last_activity_at = models.DateTimeField(default=timezone.now)
     revision = models.PositiveIntegerField(default=0, help_text="Moves on with every change.")
-    is_settled = models.BooleanField(default=True, help_text="Rescored since it last changed.")
+    is_settled = models.BooleanField(default=True, help_text="Needs no rescore of its own.")
 
     owner = optional_user()
     claimed_until = models.DateTimeField(null=True)

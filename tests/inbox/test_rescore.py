@@ -1,0 +1,62 @@
+import pytest
+
+from helpdesk.inbox.decisions import relabel_message
+from helpdesk.inbox.intake import Delivery, Incoming
+from helpdesk.inbox.models import Conversation, Message
+from helpdesk.inbox.ranking import RANKED_FIELDS
+from helpdesk.inbox.rescoring import rescore_queue
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import DangerSign
+from helpdesk.triage.rules import Rules, announce_rule_change
+from helpdesk.triage.serving import current_assessor
+from tests.desk_fixtures import EMERGENCY, ROUTINE, THANKS, URGENT, labels
+
+pytestmark = pytest.mark.usefixtures("desk")
+
+
+@pytest.mark.parametrize("model_moves_too", [False, True])
+def test_a_message_scored_before_a_change_and_stored_after_it_is_rescored(
+    receive, nurse, catch_up, django_capture_on_commit_callbacks, model_moves_too
+):
+    other = receive(THANKS)
+    delivery = Delivery([Incoming(sender="her", text=f"{ROUTINE} zorbex")])
+    DangerSign.objects.create(
+        slug="zorbex", name="Zorbex", minimum_band=Band.EMERGENCY, phrases={"en": ["zorbex"]}
+    )
+    announce_rule_change()
+    catch_up()
+
+    with django_capture_on_commit_callbacks(execute=True):
+        [(message, _)] = delivery.store()
+    assert message.band != Band.EMERGENCY
+    if model_moves_too:
+        relabel_message(message_id=other.pk, labels=labels(urgency="routine"), nurse=nurse)
+    catch_up()
+
+    assert Conversation.objects.get(pk=message.conversation_id).band == Band.EMERGENCY
+
+
+def test_a_new_mother_leaves_the_worker_nothing_to_do(receive, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        receive(URGENT)
+    assert Conversation.objects.get().is_settled
+
+
+def test_keeping_signs_gives_the_same_queue_as_matching_again(receive, nurse, catch_up):
+    messages = [receive(text) for text in (ROUTINE, THANKS, URGENT, EMERGENCY, "", ROUTINE)]
+    catch_up()
+    relabel_message(message_id=messages[0].pk, labels=labels(urgency="urgent"), nurse=nurse)
+    catch_up()
+    rows = Conversation.objects.order_by("id").values(*RANKED_FIELDS)
+    kept = list(rows.all())
+    rescore_queue(current_assessor())
+    assert list(rows.all()) == kept
+    assert any(row["signs"] for row in kept)
+
+
+def test_signs_that_could_not_be_matched_are_tried_again(receive, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(Rules, "find_signs", None)
+        assert receive(EMERGENCY).band == Band.REVIEW
+    rescore_queue(current_assessor(), keep_signs=True)
+    assert Message.objects.get().signs
