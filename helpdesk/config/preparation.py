@@ -5,6 +5,7 @@ import sys
 from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from helpdesk.config import locks
@@ -31,6 +32,12 @@ def prepare_database(*, upgrade: bool = False) -> None:
                 _migrate(may_upgrade=upgrade or connection.vendor == "sqlite")
             # It brings in numpy and the classifier, which many commands have no use for.
             import_string("helpdesk.inbox.installation.install_defaults")()
+
+
+def warm_up() -> None:
+    """Load the pages, models and danger signs, so that the first mother does not wait for them."""
+    reverse("queue")
+    import_string("helpdesk.triage.serving.current_assessor")().assess(["hello"])
 
 
 def _is_behind() -> bool:

@@ -16,6 +16,7 @@ from django.utils import timezone
 from waitress.server import create_server
 
 from helpdesk.config import locks
+from helpdesk.config.preparation import warm_up
 from helpdesk.config.workers import ChildWorker
 from helpdesk.inbox.models import Desk
 
@@ -61,6 +62,7 @@ def serve_until_stopped(*, listener: socket.socket, announce: Callable[[], None]
     try:
         threading.Thread(target=server.run, name="web", daemon=True).start()
         announce()
+        warm_up()
         connection.close()
         while not stop.is_set() and not locks.is_held(locks.RESTORING):
             time.sleep(0.2)

@@ -36,4 +36,5 @@ for name, value in {
         )
 
 import_string("helpdesk.config.preparation.prepare_database")()
+import_string("helpdesk.config.preparation.warm_up")()
 connection.close()  # Forked workers must each open their own.

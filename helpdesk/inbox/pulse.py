@@ -1,8 +1,11 @@
 """What every screen shows about the desk, so that a dead feed never looks like a quiet day."""
 
+import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import zip_longest
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import connection
@@ -24,14 +27,20 @@ MOST_COUNTED = 3_000
 COUNT = "(SELECT count(*) FROM (SELECT 1 {rows} LIMIT {most}) AS counted)"
 WAITING = "FROM inbox_conversation WHERE status = 'waiting' AND band = {}"
 LATE = WAITING.format(Band.EMERGENCY) + " AND waiting_since < %s"
-LATEST = "SELECT id, band FROM inbox_message WHERE NOT is_history ORDER BY id DESC LIMIT 200"
 FIGURES = f"""
     SELECT
-        (SELECT max(id) FROM ({LATEST}) AS latest WHERE band = {Band.EMERGENCY}),
         (SELECT id {LATE} ORDER BY waiting_since LIMIT 1),
         {COUNT.format(rows=LATE, most=MOST_COUNTED)},
         {", ".join(COUNT.format(rows=WAITING.format(band), most=MOST_COUNTED) for band in Band)}
 """
+LATEST = "SELECT id, band FROM inbox_message WHERE NOT is_history ORDER BY id DESC LIMIT 200"
+NEWEST = f"(SELECT max(id) FROM ({LATEST}) AS latest WHERE {{}})"
+NEWEST_AND_EMERGENCY = (
+    f"id IN ({NEWEST.format('TRUE')}, {NEWEST.format(f'band = {Band.EMERGENCY}')}) ORDER BY id DESC"
+)
+
+LONG_QUEUE = 1_000
+"""Counting is most of a poll's cost, so from this length the polls of one second share a count."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +64,33 @@ class Pulse:
         return self.overdue_emergencies == MOST_COUNTED
 
 
-def take_pulse(user: User, rules: Rules) -> Pulse:
+class Tally(NamedTuple):
+    longest_overdue_id: int | None
+    late: int
+    counts: list[int]
+
+
+@lru_cache(maxsize=1)
+def _tallies_of(second: int) -> list[Tally]:
+    return []
+
+
+def _tally(late_before: datetime, *, is_poll: bool) -> Tally:
+    shared = _tallies_of(int(time.monotonic()))
+    if is_poll and shared:
+        return shared[-1]
+    due = connection.ops.adapt_datetimefield_value(late_before)
+    [(longest_overdue_id, late, *counts)] = fetch(FIGURES, [due, due])
+    tally = Tally(longest_overdue_id, late, counts)
+    if sum(counts) >= LONG_QUEUE:
+        shared.append(tally)
+    return tally
+
+
+def take_pulse(user: User, rules: Rules, *, is_poll: bool = False) -> Pulse:
     now, desk = timezone.now(), Desk.load("worker_seen_at", "band_counts")
-    due = connection.ops.adapt_datetimefield_value(now - rules.targets[Band.EMERGENCY])
-    [(newest_emergency, longest_overdue_id, late, *counts)] = fetch(FIGURES, [due, due])
-    newest = select_all(Message, "NOT is_history ORDER BY id DESC LIMIT 1", names=("received_at",))
+    longest_overdue_id, late, counts = _tally(now - rules.targets[Band.EMERGENCY], is_poll=is_poll)
+    newest = select_all(Message, NEWEST_AND_EMERGENCY, names=("received_at", "band"))
     escalated = fetch("SELECT id FROM inbox_conversation WHERE escalated_to_id = %s", [user.pk])
     silence = now - desk.worker_seen_at if desk.worker_seen_at else timedelta.max
     return Pulse(
@@ -69,7 +100,7 @@ def take_pulse(user: User, rules: Rules) -> Pulse:
             Band(band): max(count, swept) if count == MOST_COUNTED else count
             for band, count, swept in zip_longest(Band, counts, desk.band_counts, fillvalue=0)
         },
-        newest_emergency=newest_emergency or 0,
+        newest_emergency=next((each.pk for each in newest if each.band == Band.EMERGENCY), 0),
         overdue_emergencies=late,
         longest_overdue_id=longest_overdue_id,
         escalated_ids=[pk for (pk,) in escalated[:MOST_NAMED]],

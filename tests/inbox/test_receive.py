@@ -167,3 +167,13 @@ def test_a_shared_commit_that_fails_acknowledges_nobody(gateway, monkeypatch):
     with pytest.raises(DatabaseError):
         shared_commits.receive_message(incoming=Incoming(sender="b", text=""), posted_by=gateway)
     assert isinstance(behind.exception(), DatabaseError)
+
+
+@pytest.mark.parametrize("size", [1, 300])
+def test_new_mothers_take_the_same_few_queries_however_many(
+    receive, django_assert_max_num_queries, size
+):
+    receive(ROUTINE)
+    incoming = [Incoming(sender=f"her {n}", text=ROUTINE, external_id="1") for n in range(size)]
+    with django_assert_max_num_queries(10):
+        receive_messages(incoming=incoming)

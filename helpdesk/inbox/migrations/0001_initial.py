@@ -655,6 +655,7 @@ class Migration(migrations.Migration):
                     "arrival_syndrome",
                     models.ForeignKey(
                         blank=True,
+                        db_constraint=False,
                         db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
@@ -666,6 +667,7 @@ class Migration(migrations.Migration):
                     "arrival_topic",
                     models.ForeignKey(
                         blank=True,
+                        db_constraint=False,
                         db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
@@ -707,6 +709,7 @@ class Migration(migrations.Migration):
                     "suggested_syndrome",
                     models.ForeignKey(
                         blank=True,
+                        db_constraint=False,
                         db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
@@ -718,6 +721,7 @@ class Migration(migrations.Migration):
                     "suggested_topic",
                     models.ForeignKey(
                         blank=True,
+                        db_constraint=False,
                         db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,

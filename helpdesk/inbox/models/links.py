@@ -6,14 +6,19 @@ from django.conf import settings
 from django.db import models
 
 
-def optional_link(to: str) -> "models.ForeignKey[Any, Any]":
+def optional_link(to: str, **options: Any) -> "models.ForeignKey[Any, Any]":
     return models.ForeignKey(
-        to, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+        to, models.PROTECT, null=True, blank=True, related_name="+", db_index=False, **options
     )
 
 
 def optional_label() -> "models.ForeignKey[Any, Any]":
     return optional_link("triage.Label")
+
+
+def suggested_label() -> "models.ForeignKey[Any, Any]":
+    """Only ever copied from the rules. To check it, PostgreSQL would lock the label each time."""
+    return optional_link("triage.Label", db_constraint=False)
 
 
 def optional_user() -> "models.ForeignKey[Any, Any]":

@@ -4,7 +4,12 @@ from django.utils import timezone
 
 from helpdesk.inbox.models.conversations import Conversation, Wait
 from helpdesk.inbox.models.indexes import TrigramIndex
-from helpdesk.inbox.models.links import optional_label, optional_link, optional_user
+from helpdesk.inbox.models.links import (
+    optional_label,
+    optional_link,
+    optional_user,
+    suggested_label,
+)
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 
@@ -56,14 +61,14 @@ class Message(models.Model):
     band = models.PositiveSmallIntegerField(choices=Band, default=Band.REVIEW)
     risk = models.FloatField(null=True)
     signs = models.JSONField(default=list)
-    suggested_topic = optional_label()
-    suggested_syndrome = optional_label()
+    suggested_topic = suggested_label()
+    suggested_syndrome = suggested_label()
 
     # As suggested on arrival: never changed, so that accuracy figures are honest.
     arrival_band = models.PositiveSmallIntegerField(choices=Band, default=Band.REVIEW)
     arrival_risk = models.FloatField(null=True)
-    arrival_topic = optional_label()
-    arrival_syndrome = optional_label()
+    arrival_topic = suggested_label()
+    arrival_syndrome = suggested_label()
 
     # As people decided: one field per scheme, named after it.
     urgency = optional_label()

@@ -14,7 +14,7 @@ from helpdesk.accounts.models import User
 from helpdesk.accounts.viewing import record_view
 from helpdesk.inbox.locking import with_contacts
 from helpdesk.inbox.models import Conversation, Message
-from helpdesk.inbox.pulse import take_pulse
+from helpdesk.inbox.pulse import Pulse
 from helpdesk.inbox.queue import is_overdue
 from helpdesk.sql import select_by_id
 from helpdesk.triage.bands import Band
@@ -60,8 +60,7 @@ class BandCount(NamedTuple):
     query: str
 
 
-def present_list(filters: FilterForm, nurse: User, rules: Rules) -> dict[str, object]:
-    pulse = take_pulse(nurse, rules)
+def present_list(filters: FilterForm, pulse: Pulse, nurse: User, rules: Rules) -> dict[str, object]:
     page, query = filters.chosen.get("page", 1), filters.query()
     start = (page - 1) * PAGE
     matching = filters.to_filter().apply(rules, nurse)

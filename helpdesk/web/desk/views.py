@@ -52,11 +52,12 @@ def live(request: HttpRequest) -> JsonResponse:
     """What every open page polls: the header's state and, for the queue, its rows."""
     nurse, rules = signed_in_user(request), current_rules()
     parts = {"feed": "parts/feed.html", "alarms": "parts/alarms.html"}
+    pulse = take_pulse(nurse, rules, is_poll=True)
     if "list" in request.GET:
         parts |= {name: f"desk/{name}.html" for name in ("counts", "rows", "pages")}
-        context = present_list(FilterForm(request.GET, rules), nurse, rules)
+        context = present_list(FilterForm(request.GET, rules), pulse, nurse, rules)
     else:
-        context = {"pulse": take_pulse(nurse, rules)}
+        context = {"pulse": pulse}
     state: dict[str, object] = {
         name: render_to_string(template, context) for name, template in parts.items()
     }
@@ -93,5 +94,6 @@ def render_desk(request: HttpRequest, context: dict[str, Any], status: int = 200
     context |= {"query": filters.query(), "label_query": filters.query(message=chosen)}
     if "X-Pane" in request.headers:
         return render(request, "desk/pane.html", context, status=status)
-    context |= present_list(filters, signed_in_user(request), rules)
+    nurse = signed_in_user(request)
+    context |= present_list(filters, take_pulse(nurse, rules), nurse, rules)
     return render(request, "desk/page.html", context, status=status)
