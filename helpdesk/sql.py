@@ -15,6 +15,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
 
 Record = TypeVar("Record", bound=models.Model)
+Row = tuple[Any, ...]
 
 ROWS_PER_INSERT = 500
 FEWEST_AS_JSON = 10
@@ -26,15 +27,16 @@ class Layout(NamedTuple):
 
     table: str
     names: tuple[str, ...]
+    """The columns' attributes, and then the id, which a row to be inserted may leave off."""
     columns: list[str]
-    read: Callable[[models.Model], tuple[Any, ...]]
+    read: Callable[[models.Model], Row]
     adapted: list[tuple[int, "models.Field[Any, Any]"]]
     converted: list[tuple[str, Any, Callable[..., Any]]]
 
-    def values(self, records: Sequence[models.Model]) -> list[Sequence[Any]]:
-        """Each column's values as the database wants them, with the ids last."""
+    def by_column(self, rows: Sequence[Row]) -> list[Sequence[Any]]:
+        """Each column's values as the database wants them."""
         connection = connections[DEFAULT_DB_ALIAS]
-        columns: list[Sequence[Any]] = list(zip(*map(self.read, records), strict=True))
+        columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
         for index, field in self.adapted:
             last = adapted = None  # Neighbouring rows often hold the same time or list.
             column = []
@@ -45,23 +47,38 @@ class Layout(NamedTuple):
             columns[index] = column
         return columns
 
-    def source(self, records: Sequence[models.Model]) -> tuple[str, list[str]] | None:
-        """On PostgreSQL, many records as one JSON value: its driver is slow to bind thousands."""
-        if len(records) < FEWEST_AS_JSON or connections[DEFAULT_DB_ALIAS].vendor != "postgresql":
+    def as_json(self, rows: Sequence[Row]) -> tuple[str, list[str]] | None:
+        """On PostgreSQL, many rows as one value: its driver is slow to bind thousands."""
+        if len(rows) < FEWEST_AS_JSON or connections[DEFAULT_DB_ALIAS].vendor != "postgresql":
             return None
-        rows = [dict(zip(self.names, self.read(record), strict=True)) for record in records]
+        objects = [dict(zip(self.names, row, strict=False)) for row in rows]
         table = f"json_populate_recordset(NULL::{self.table}, %s) AS given"
-        return table, [orjson.dumps(rows).decode()]
+        return table, [orjson.dumps(objects).decode()]
+
+    def inserts(self, rows: Sequence[Row]) -> Iterator[tuple[str, list[Any]]]:
+        for start in range(0, len(rows), ROWS_PER_INSERT):
+            chunk = rows[start : start + ROWS_PER_INSERT]
+            if given := self.as_json(chunk):
+                columns = ", ".join(self.columns)
+                source, values = f"SELECT {columns} FROM {given[0]}", given[1]
+            else:
+                every = zip(self.columns, self.by_column(chunk), strict=False)
+                filled = {name: column for name, column in every if column.count(None) < len(chunk)}
+                columns = ", ".join(filled)
+                source = f"VALUES {', '.join([among(filled)] * len(chunk))}"
+                values = list(chain.from_iterable(zip(*filled.values(), strict=True)))
+            yield f"INSERT INTO {self.table} ({columns}) {source}", values
 
 
 @cache
 def _layout(model: type[models.Model], names: tuple[str, ...] = ()) -> Layout:
     connection = connections[DEFAULT_DB_ALIAS]
-    fields = [
-        field
+    writable = {
+        field.attname: field
         for field in model._meta.concrete_fields
-        if not (field.primary_key or field.generated) and (field.attname in names or not names)
-    ]
+        if not (field.primary_key or field.generated)
+    }
+    fields = [writable[name] for name in dict.fromkeys(names or writable)]
     attributes = (*(field.attname for field in fields), "id")
     columns = [field.get_col(model._meta.db_table) for field in fields]
     return Layout(
@@ -80,7 +97,7 @@ def _layout(model: type[models.Model], names: tuple[str, ...] = ()) -> Layout:
     )
 
 
-def fetch(statement: str, values: Collection[Any] = ()) -> list[tuple[Any, ...]]:
+def fetch(statement: str, values: Collection[Any] = ()) -> list[Row]:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(statement, list(values))
         return list(cursor.fetchall())
@@ -135,35 +152,23 @@ def make(model: type[Record], **values: object) -> Record:
 
 def insert_all(records: Sequence[models.Model]) -> None:
     """Insert records of one model, and give each its id."""
-    for chunk, statement, values in _inserts(records):
-        ids = fetch(f"{statement} RETURNING id", values)
-        for record, (pk,) in zip(chunk, sorted(ids), strict=True):
-            record.pk = pk
-            _mark_stored(record)
+    if not records:
+        return
+    layout, ids = _layout(type(records[0])), []
+    for statement, values in layout.inserts(list(map(layout.read, records))):
+        ids += sorted(fetch(f"{statement} RETURNING id", values))
+    for record, (pk,) in zip(records, ids, strict=True):
+        record.pk = pk
+        _mark_stored(record)
 
 
-def append_all(records: Sequence[models.Model], ending: str = "") -> None:
-    """Insert records whose ids nobody needs. `ending` may say what to do on a conflict."""
+def insert_rows(
+    model: type[models.Model], names: tuple[str, ...], rows: Sequence[Row], on_conflict: str = ""
+) -> None:
+    """Insert bare values, for rows that nobody needs back. What is not named is null."""
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        for _, statement, values in _inserts(records):
-            cursor.execute(f"{statement} {ending}", values)
-
-
-def _inserts(
-    records: Sequence[models.Model],
-) -> Iterator[tuple[Sequence[models.Model], str, list[Any]]]:
-    for start in range(0, len(records), ROWS_PER_INSERT):
-        chunk = records[start : start + ROWS_PER_INSERT]
-        layout = _layout(type(chunk[0]))
-        if source := layout.source(chunk):
-            columns = ", ".join(layout.columns)
-            rows, values = f"SELECT {columns} FROM {source[0]}", source[1]
-        else:
-            every = zip(layout.columns, layout.values(chunk), strict=False)
-            filled = {name: column for name, column in every if column.count(None) < len(chunk)}
-            columns, rows = ", ".join(filled), f"VALUES {', '.join([among(filled)] * len(chunk))}"
-            values = list(chain.from_iterable(zip(*filled.values(), strict=True)))
-        yield chunk, f"INSERT INTO {layout.table} ({columns}) {rows}", values
+        for statement, values in _layout(model, names).inserts(rows):
+            cursor.execute(f"{statement} {on_conflict}", values)
 
 
 def update_all(records: Sequence[models.Model], names: tuple[str, ...] = ()) -> None:
@@ -171,15 +176,16 @@ def update_all(records: Sequence[models.Model], names: tuple[str, ...] = ()) -> 
     if not records:
         return
     layout = _layout(type(records[0]), names)
+    rows = list(map(layout.read, records))
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        if source := layout.source(records):
+        if given := layout.as_json(rows):
             changes = ", ".join(f"{column} = given.{column}" for column in layout.columns)
-            match = f"FROM {source[0]} WHERE {layout.table}.id = given.id"
-            cursor.execute(f"UPDATE {layout.table} SET {changes} {match}", source[1])
+            match = f"FROM {given[0]} WHERE {layout.table}.id = given.id"
+            cursor.execute(f"UPDATE {layout.table} SET {changes} {match}", given[1])
         else:
             changes = ", ".join(f"{column} = %s" for column in layout.columns)
             statement = f"UPDATE {layout.table} SET {changes} WHERE id = %s"
-            cursor.executemany(statement, list(zip(*layout.values(records), strict=True)))
+            cursor.executemany(statement, list(zip(*layout.by_column(rows), strict=True)))
 
 
 @cache

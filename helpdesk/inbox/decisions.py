@@ -119,12 +119,15 @@ def standing_decisions(history: Iterable[Decision]) -> list[Decision]:
     return standing
 
 
-def apply_decision(message: Message, decision: Decision) -> Lesson:
-    """Set the message's `DECIDED_FIELDS`, and say what the model should learn from it."""
+def apply_decision(message: Message, decision: Decision) -> None:
+    """Set the message's `DECIDED_FIELDS`."""
     setattr(message, f"{decision.scheme}_id", decision.label_id)
     if decision.scheme == Scheme.URGENCY:
         message.urgency_by_id = decision.made_by_id if decision.label_id else None
         message.covers_through = decision.covers_through
+
+
+def lesson_of(message: Message, decision: Decision) -> Lesson:
     return Lesson(
         message.pk,
         decision.scheme,
@@ -144,7 +147,8 @@ def _enact(
     is_joined = message.pk == conversation.lead_message_id and conversation.band < message.band
     lessons = []
     for decision in decisions:
-        lesson = apply_decision(message, decision)
+        apply_decision(message, decision)
+        lesson = lesson_of(message, decision)
         if is_joined and decision.covers_through:
             lesson = lesson._replace(text=conversation.undecided_text)
         lessons.append(lesson)

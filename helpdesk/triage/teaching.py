@@ -8,8 +8,9 @@ from django.db import transaction
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
-from helpdesk.sql import append_all, make
+from helpdesk.sql import insert_rows
 from helpdesk.triage.models import Example, TriageState
+from helpdesk.triage.models.examples import DESK_WEIGHT
 
 RELABEL = """
     ON CONFLICT (source_id, scheme) DO UPDATE SET
@@ -26,27 +27,15 @@ class Lesson(NamedTuple):
     label_id: int | None
     text: str
     language: str = ""
-    teacher_id: int | None = None
+    taught_by_id: int | None = None
 
 
 def teach(lessons: Iterable[Lesson]) -> None:
     """Call inside the transaction that records the decisions. Empty text is never learned."""
-    now = timezone.now()
     latest = {lesson[:2]: lesson for lesson in lessons if lesson.text.strip()}
-    examples = [
-        make(
-            Example,
-            source_id=source_id,
-            scheme=scheme,
-            label_id=label_id,
-            text=text,
-            language=language,
-            taught_by_id=teacher_id,
-            taught_at=now,
-        )
-        for source_id, scheme, label_id, text, language, teacher_id in sorted(latest.values())
-    ]
-    append_all(examples, RELABEL)
+    rest = (DESK_WEIGHT, False, timezone.now())
+    names = (*Lesson._fields, "weight", "is_withheld", "taught_at")
+    insert_rows(Example, names, [lesson + rest for lesson in sorted(latest.values())], RELABEL)
 
 
 @transaction.atomic

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from helpdesk.inbox.decisions import DECIDED_FIELDS, TOPIC_FLAGS, apply_decision
+from helpdesk.inbox.decisions import DECIDED_FIELDS, TOPIC_FLAGS, apply_decision, lesson_of
 from helpdesk.inbox.files.entries import Entry
 from helpdesk.inbox.files.label_names import LabelNames
 from helpdesk.inbox.intake import Delivery, Incoming
@@ -12,11 +12,11 @@ from helpdesk.inbox.locking import lock_conversations
 from helpdesk.inbox.models import Conversation, Decision, Message
 from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
 from helpdesk.inbox.rescoring import unsettle
-from helpdesk.sql import append_all, make, update_all
+from helpdesk.sql import insert_rows, update_all
 from helpdesk.triage.models import Scheme
-from helpdesk.triage.teaching import teach
+from helpdesk.triage.teaching import Lesson, teach
 
-BATCH_ROWS = 1_000
+BATCH_ROWS = 2_000
 BATCH_CHARACTERS = 500_000
 
 
@@ -71,8 +71,9 @@ class Batch:
         received = zip(self.delivery.store(), self.decisions, strict=True)
         added = [(message, decisions) for (message, is_new), decisions in received if is_new]
         labelled = [(m, d) for m, decisions in added for d in decisions] + self._label_repeats()
-        self._record(labelled)
-        teach([apply_decision(message, decision) for message, decision in labelled])
+        lessons = [lesson_of(message, decision) for message, decision in labelled]
+        self._record(lessons)
+        teach(lessons)
         self._raise_flags(labelled)
         return Stored(len(added), len(labelled))
 
@@ -86,21 +87,10 @@ class Batch:
             ]
         return self._decided[names]
 
-    def _record(self, labelled: Sequence[tuple[Message, Decision]]) -> None:
-        append_all(
-            [
-                make(
-                    Decision,
-                    message_id=message.pk,
-                    scheme=decision.scheme,
-                    label_id=decision.label_id,
-                    kind=Decision.Kind.IMPORTED.value,
-                    made_by_id=self.admin_id,
-                    made_at=self.delivery.now,
-                )
-                for message, decision in labelled
-            ]
-        )
+    def _record(self, lessons: Sequence[Lesson]) -> None:
+        names = ("message_id", "scheme", "label_id", "kind", "made_by_id", "made_at")
+        rest = (Decision.Kind.IMPORTED.value, self.admin_id, self.delivery.now)
+        insert_rows(Decision, names, [lesson[:3] + rest for lesson in lessons])
 
     def _find_undecided(self) -> list[Message]:
         """A file may label a message that is already here, but never overrules anyone."""

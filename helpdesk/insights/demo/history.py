@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.decisions import apply_decision
+from helpdesk.inbox.decisions import apply_decision, lesson_of
 from helpdesk.inbox.intake import Delivery, Incoming
 from helpdesk.inbox.models import Conversation, Decision, Message, Reply, SavedAnswer, Wait
 from helpdesk.inbox.steering.withdrawing import backdate_lesson
@@ -92,7 +92,7 @@ def deal_with(arrivals: Sequence[tuple[Incoming, Sample]], chance: random.Random
 def teach_from(messages: Sequence[Message]) -> None:
     """Have the model learn these messages' decisions, dated when they were made."""
     decisions = Decision.objects.filter(message__in=messages).select_related("message")
-    teach(apply_decision(decision.message, decision) for decision in decisions)
+    teach(lesson_of(decision.message, decision) for decision in decisions)
     for decision in decisions:
         backdate_lesson(decision)
 
