@@ -2,7 +2,7 @@
 
 import uuid
 import zlib
-from itertools import islice
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import Count, F, Max, QuerySet, Sum
@@ -15,9 +15,14 @@ from helpdesk.triage.models import Example, ModelVersion, Scheme, TriageState
 from helpdesk.triage.serving import current_assessor, local_copy, request_rebuild
 
 SAMPLE = 5_000
+FEWEST_STARTERS = 250
+MOST_READ_FOR_SAMPLE = 100_000
 FEWEST_CHANGES_TO_REFIT = 50
 MOST_DELTAS = 300
 MOST_DELTA_BYTES = 20_000_000
+
+Weighed = tuple[str, int, int]
+"""A text, its label's id and its weight."""
 
 
 def refit_blends() -> bool:
@@ -118,13 +123,26 @@ def _learned(scheme: str) -> QuerySet[Example]:
     return Example.objects.filter(scheme=scheme, learned_label__isnull=False)
 
 
+def sample_for_blend(own: Iterable[Weighed], starter: Sequence[Weighed]) -> list[Weighed]:
+    """The desk's own examples in the order given, each once, topped up with starter examples.
+
+    Fitted on a flood of thank-yous or one narrow import, the blend misjudges every other message.
+    Leaving out copies, and always keeping a few starters, prevents that.
+    """
+    room = SAMPLE - min(FEWEST_STARTERS, len(starter))
+    distinct: dict[Weighed, None] = {}
+    for example in own:
+        distinct[example] = None
+        if len(distinct) == room:
+            break
+    return [*distinct, *starter[: SAMPLE - len(distinct)]]
+
+
 def _fit_blend(model: TextClassifier, scheme: str) -> None:
-    """Fit on a bounded sample: the desk's newest labels, topped up with starter examples."""
     rows = _learned(scheme).values_list("text", "learned_label", "weight")
-    sample = list(rows.exclude(source_id=None).order_by("-id")[:SAMPLE])
     starter = sorted(rows.filter(source_id=None), key=lambda row: zlib.crc32(row[0].encode()))
-    sample += islice(starter, SAMPLE - len(sample))
-    if sample:
+    newest = rows.exclude(source_id=None).order_by("-id")[:MOST_READ_FOR_SAMPLE]
+    if sample := sample_for_blend(newest.iterator(), starter):
         model.calibrate(*zip(*sample, strict=True))
 
 

@@ -9,37 +9,32 @@ from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.models import Example, Scheme
 from helpdesk.triage.models.examples import DESK_WEIGHT
 from helpdesk.triage.rules import Rules
-from helpdesk.triage.upkeep import SAMPLE
-
-Lesson = tuple[str, int, int]
-"""A text, its label's id and its weight."""
+from helpdesk.triage.upkeep import Weighed, sample_for_blend
 
 
 def train_assessor(past: Sequence[PastMessage], rules: Rules, *, with_starter: bool) -> Assessor:
-    lessons: dict[str, list[Lesson]] = {
-        Scheme.URGENCY: [
-            (message.text, rules.urgencies[message.urgency].pk, DESK_WEIGHT)
-            for message in past
-            if message.text.strip()
-        ]
-    }
-    random.Random(0).shuffle(lessons[Scheme.URGENCY])
+    own = [
+        (message.text, rules.urgencies[message.urgency].pk, DESK_WEIGHT)
+        for message in past
+        if message.text.strip()
+    ]
+    random.Random(0).shuffle(own)
+    lessons: dict[str, tuple[list[Weighed], list[Weighed]]] = {Scheme.URGENCY: (own, [])}
     if with_starter:
-        lessons[Scheme.URGENCY] += _starter_lessons(Scheme.URGENCY)
-        lessons[Scheme.TOPIC] = _starter_lessons(Scheme.TOPIC)  # Some topics lift a message.
+        lessons[Scheme.URGENCY] = (own, _starter_lessons(Scheme.URGENCY))
+        lessons[Scheme.TOPIC] = ([], _starter_lessons(Scheme.TOPIC))  # Some topics lift a message.
     else:
         rules = Rules(rules.labels.values(), (), rules.policy)
-    return Assessor(rules, {scheme: _train(some) for scheme, some in lessons.items() if some})
+    return Assessor(rules, {scheme: _train(*both) for scheme, both in lessons.items() if any(both)})
 
 
-def _starter_lessons(scheme: str) -> list[Lesson]:
+def _starter_lessons(scheme: str) -> list[Weighed]:
     examples = Example.objects.filter(scheme=scheme, source_id=None, label__isnull=False)
     lessons = list(examples.order_by("id").values_list("text", "label", "weight"))
     random.Random(0).shuffle(lessons)
     return lessons
 
 
-def _train(lessons: Sequence[Lesson]) -> TextClassifier:
-    """As on a live desk, the blend is fitted on a sample that prefers people's own labels."""
-    model = TextClassifier().learn(*zip(*lessons, strict=True))
-    return model.calibrate(*zip(*lessons[:SAMPLE], strict=True))
+def _train(own: Sequence[Weighed], starter: Sequence[Weighed]) -> TextClassifier:
+    model = TextClassifier().learn(*zip(*own, *starter, strict=True))
+    return model.calibrate(*zip(*sample_for_blend(own, starter), strict=True))
