@@ -50,6 +50,7 @@ def evaluate(train: Sequence[Case], test: Sequence[Case]) -> dict[str, Any]:
     return {
         "train": len(train),
         "test": len(test),
+        "test_distinct_texts": len({case.wording for case in test}),
         "test_copies_of_train": sum(case.wording in seen for case in test),
         "labels": labels,
         "facts": facts,

@@ -96,6 +96,7 @@ def test_a_split_column_is_followed_and_rows_left_out_are_counted(run):
     out, notices = run(rows, "--label", "kind", "--text", "message", "--json")
     report = json.loads(out)
     assert (report["train"], report["test"], report["test_copies_of_train"]) == (2, 1, 1)
+    assert report["test_distinct_texts"] == 1
     assert report["labels"] == ["Urgent", "routine"]
     assert "no label: 1." in notices
     assert "“test”: 1." in notices

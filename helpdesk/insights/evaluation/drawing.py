@@ -39,6 +39,8 @@ def _describe_data(report: dict[str, Any]) -> str:
         lines.append(f"Facts used beside the text: {_printable(', '.join(report['facts']))}.")
     if copies := report["test_copies_of_train"]:
         lines.append(f"Test rows that repeat a training text, and flatter every model: {copies:,}.")
+    if (distinct := report["test_distinct_texts"]) < report["test"] / 2:
+        lines.append(f"Different texts in the test: {distinct:,}, so the intervals are too narrow.")
     return "\n".join([*lines, ""])
 
 
