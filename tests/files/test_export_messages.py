@@ -78,3 +78,8 @@ def test_days_are_the_desks_own(import_file, run):
     )
     export, _ = run("export_messages", "--since=2020-01-02", "--until=2020-01-02")
     assert [row["text"] for row in read(export)] == ["in"]
+
+
+@pytest.mark.parametrize("cell", ["3.50", "1,000", "1.", "12e3", "3/4", "007"])
+def test_a_number_that_a_spreadsheet_would_rewrite_is_guarded(cell):
+    assert (guard(cell), unguard(guard(cell))) == (f"'{cell}", cell)

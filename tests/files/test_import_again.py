@@ -75,3 +75,16 @@ def test_a_message_that_came_by_api_is_recognised(import_file, receive):
     receive("hello", sender="+27820000001", external_id="m1")
     import_file(f"{HEADER}0820000001,hello,m1,\n")
     assert Message.objects.count() == 1
+
+
+def test_a_text_that_a_spreadsheet_altered_is_known_by_its_id_and_minute(import_file):
+    import_file(f"{HEADER}a,bleeding 😢,SM1,2026-03-25 14:30:05\n")
+    import_file(f"{HEADER}a,bleeding ?,SM1,25/03/2026 14:30\na,SM1,,25/03/2026 14:30\n")
+    assert sorted(Message.objects.values_list("text", flat=True)) == ["SM1", "bleeding 😢"]
+
+
+def test_a_label_that_disagrees_with_the_desk_is_counted_and_left_out(import_file):
+    import_file("text,urgency\nhello,routine\nhelp,urgent\n")
+    _, notices = import_file("text,urgency\nhello,Routine\nhelp,routine\n")
+    assert "differs from the desk's: 1, from row 3" in notices
+    assert Message.objects.get(text="help").urgency.slug == "urgent"

@@ -125,3 +125,20 @@ def test_triage_prints_a_prediction_for_each_row_and_stores_nothing(desk, run, s
     expected = predict([EMERGENCY, "", ROUTINE], current_assessor())
     assert list(map(json.loads, results.splitlines())) == expected
     assert not Message.objects.exists()
+
+
+def test_a_language_may_be_named(import_file):
+    import_file("text,language\na,isiZulu\nb,ZULU\nc,Sotho\nd,English\ne,sw\n")
+    languages = Message.objects.order_by("text").values_list("language", flat=True)
+    assert list(languages) == ["zu", "zu", "st", "en", "sw"]
+
+
+def test_the_command_suggests_a_column_that_it_ignores(import_file):
+    _, notices = import_file("Phone,Text\n0820000001,hello\n", "--dry-run")
+    assert "--column sender=phone" in notices
+
+
+def test_a_file_saved_after_opening_in_the_wrong_encoding_is_refused(import_file):
+    garbled = "\ufeffsender,text\n0820000001,sê my\n".encode().decode("cp1252")
+    with pytest.raises(CommandError, match="wrong encoding"):
+        import_file(garbled)

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.access import signed_in_user
+from helpdesk.inbox.cleaning import language_code
 from helpdesk.inbox.models import SavedAnswer
 from helpdesk.inbox.shift.sms import measure_sms
 from helpdesk.triage.signs import LANGUAGES
@@ -25,8 +26,7 @@ class AnswerForm(forms.ModelForm[SavedAnswer]):
         return str(self.cleaned_data["text"]).replace("\r\n", "\n")
 
     def clean_language(self) -> str:
-        typed = str(self.cleaned_data["language"]).lower()
-        return next((code for code, name in LANGUAGES.items() if name.lower() == typed), typed)
+        return language_code(self.cleaned_data["language"])
 
     def clean_translation_of(self) -> SavedAnswer | None:
         original: SavedAnswer | None = self.cleaned_data["translation_of"]

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text
+from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text, language_code
 from helpdesk.inbox.files.columns import Columns
 from helpdesk.inbox.files.dates import read_dates
 from helpdesk.inbox.files.formulas import unguard
@@ -67,7 +67,7 @@ class Reader:
                 texts,
                 self.read_cells("external_id"),
                 self._read_times(),
-                self.read_cells("language"),
+                map(cache(language_code), self.read_cells("language")),
                 self.read_cells("place"),
                 zip(*map(self.read_cells, Scheme.values), strict=True),
             )

@@ -2,12 +2,13 @@
 
 import re
 
+RESHAPED_NUMBER = r"0\d+|\d{11,}|\d+[.,/][\d.,/]*|\d+[eE][+-]?\d+"
 # Leading apostrophes are matched too, so that a text which only looks guarded survives.
-AT_RISK = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠]|(?:0\d+|\d{11,})\Z)")
+AT_RISK = re.compile(rf"'*(?:[\t\r]|\s*[=+\-@＝＋－＠]|(?:{RESHAPED_NUMBER})\Z)")
 
 
 def guard(cell: str) -> str:
-    """Put an apostrophe before what would become a formula, or a number that loses digits."""
+    """Put an apostrophe before what would become a formula, or a number written another way."""
     return f"'{cell}" if AT_RISK.match(cell) else cell
 
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from helpdesk.inbox.files.entries import Entry, Problem
+from helpdesk.inbox.files.repeats import in_batches
 from helpdesk.inbox.files.tables import column_name
+from helpdesk.inbox.models import Message
 from helpdesk.triage.label_editing import EDITABLE_SCHEMES, MOST_LABELS
 from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.rules import Rules, UnknownLabelError
@@ -42,6 +44,23 @@ class LabelNames:
                 if name and not self.find(scheme, name):
                     unknown.setdefault((scheme, _fold(name)), UnknownLabel(scheme, name, row))
         return list(unknown.values())
+
+    def list_overruled(self, entries: Sequence[Entry]) -> list[int]:
+        """The rows that give a message another label than the one already decided."""
+        rows = []
+        for batch in in_batches([e for e in entries if e.stored_id and any(e.labels)]):
+            stored = Message.objects.filter(pk__in=[entry.stored_id or 0 for entry in batch])
+            decided = {pk: ids for pk, *ids in stored.values_list("id", *Scheme.values)}
+            for entry in batch:
+                both = zip(
+                    Scheme.values, entry.labels, decided.get(entry.stored_id, ()), strict=False
+                )
+                if any(
+                    name and pk and self.find(scheme, name) != self.rules.follow_merges(pk)
+                    for scheme, name, pk in both
+                ):
+                    rows.append(entry.row)
+        return rows
 
     def explain_uncreatable(self, unknown: Sequence[UnknownLabel]) -> list[Problem]:
         """Why some of these could not be created, even on request."""

@@ -63,6 +63,11 @@ def plan_import(table: Table, columns: Columns) -> Plan:
     entries = mark_repeats(entries)
     if all(entry.sent_at for entry in entries):
         entries.sort(key=lambda entry: entry.sent_at.timestamp() if entry.sent_at else 0)
+    if overruled := names.list_overruled(entries):
+        reader.notices.append(
+            f"Rows whose label differs from the desk's: {len(overruled):,}, from row "
+            f"{min(overruled)}. The desk's labels stay. Change them in the conversation."
+        )
     problems = reader.problems + names.explain_uncreatable(unknown)
     return Plan(len(table), entries, problems, unknown, reader.notices)
 

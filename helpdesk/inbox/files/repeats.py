@@ -1,7 +1,7 @@
 """Telling which rows the desk already has, without ever merging two real messages.
 
-A row with an id is known by that, its sender and its text. One with a sender and a time of day
-is known by those and its text. Any other row could be anyone's "yes", so it is known only as
+A row with an id is known by that, its sender, and its text or minute. One with a sender and a time
+of day is known by those and its text. Any other row could be anyone's "yes", so it is known only as
 part of its file, and a file is known by its messages, however they are written down or sorted.
 """
 
@@ -56,7 +56,7 @@ def _give_keys(entries: Sequence[Entry]) -> None:
 
 
 def _match_keys(entries: Sequence[Entry]) -> None:
-    for batch in _batches(entries):
+    for batch in in_batches(entries):
         stored = Message.objects.filter(fingerprint__in=[entry.key for entry in batch])
         ids = {key.hex: pk for key, pk in stored.values_list("fingerprint", "id") if key}
         for entry in batch:
@@ -65,7 +65,7 @@ def _match_keys(entries: Sequence[Entry]) -> None:
 
 def _match_undated(entries: Sequence[Entry]) -> None:
     """A row that was imported with no date is exported with the time that it was received."""
-    for batch in _batches(entries):
+    for batch in in_batches(entries):
         keys = {_digest(_content(e, None), _plain_id(e.external_id)): e for e in batch}
         stored = Message.objects.filter(fingerprint__in=keys)
         for key, pk, received_at in stored.values_list("fingerprint", "id", "received_at"):
@@ -77,7 +77,7 @@ def _match_references(entries: Sequence[Entry], taken: set[int | None]) -> None:
     referring = [
         (e, int(found[1])) for e in entries if (found := REFERENCE.fullmatch(e.external_id))
     ]
-    for batch in _batches(referring):
+    for batch in in_batches(referring):
         stored = Message.objects.filter(pk__in=[pk for _, pk in batch])
         own = {make_reference(*each) for each in stored.values_list("id", "received_at")}
         for entry, pk in batch:
@@ -93,18 +93,24 @@ def _match_threads(entries: Sequence[Entry], taken: set[int | None]) -> None:
         if entry.external_id or _has_time_of_day(entry.sent_at):
             by_sender[entry.sender].append(entry)
 
-    for senders in _batches(list(by_sender)):
+    for senders in in_batches(list(by_sender)):
         stored = Message.objects.filter(
             ~Q(external_id="", sent_at=None), conversation__contact__address__in=senders
         ).values_list("id", "conversation__contact__address", "text", "external_id", "sent_at")
-        alike = defaultdict(list)
+        alike, by_id = defaultdict(list), defaultdict(list)
         for pk, sender, text, external_id, sent_at in stored.order_by("-id"):
             if pk not in taken:
                 for mark in (_plain_id(external_id), _minute(sent_at)):
                     alike[sender, _words(text), mark].append((pk, sent_at))
+                if external_id and _has_time_of_day(sent_at):  # A spreadsheet may alter the text.
+                    by_id[sender, _plain_id(external_id), _minute(sent_at)].append((pk, sent_at))
         for entry in (entry for sender in senders if alike for entry in by_sender[sender]):
             mark = _plain_id(entry.external_id) or _minute(entry.sent_at)
             candidates = alike.get((entry.sender, _words(entry.text), mark), [])
+            if entry.external_id and not candidates:
+                candidates = by_id.get(
+                    (entry.sender, _plain_id(entry.external_id), _minute(entry.sent_at)), []
+                )
             for index in reversed(range(len(candidates))):
                 pk, sent_at = candidates[index]
                 if pk not in taken and _agrees(entry, sent_at):
@@ -148,6 +154,6 @@ def _digest(*parts: object) -> str:
     return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=16).hexdigest()
 
 
-def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+def in_batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     for start in range(0, len(items), LOOKUPS_PER_QUERY):
         yield items[start : start + LOOKUPS_PER_QUERY]

@@ -24,6 +24,7 @@ MOST_ROWS = 500_000
 MOST_COLUMNS = 200
 TOO_LARGE = f"The file is larger than the limit of {MOST_MEGABYTES} MB. Split it into several."
 
+GARBLED_MARK = "\ufeff".encode().decode("cp1252")
 ZIP_MARK = b"PK\x03\x04"
 OLD_EXCEL_MARK = b"\xd0\xcf\x11\xe0"
 
@@ -80,6 +81,11 @@ def parse_table(data: bytes, *, known: Collection[str] = ("text",)) -> Table:
     top = list(islice(rows, TOP_ROWS))
     if not top:
         raise TableError("The file is empty.")
+    if top[0].cells[0].startswith(GARBLED_MARK):
+        raise TableError(
+            "The file was opened in the wrong encoding and saved, which garbles accents and emoji. "
+            "Open the original as Unicode (UTF-8), and save it again."
+        )
     header = find_header(top, known) or guess_header(top)
     if header is not top[0]:
         notices.append(f"The header is in row {header.number}. What is above it is left out.")

@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from helpdesk.inbox.files.columns import match_columns
+from helpdesk.inbox.files.columns import Columns, guess_columns, match_columns
 from helpdesk.inbox.files.importing import ClaimLostError, import_now
 from helpdesk.inbox.files.planning import Plan, plan_import
 from helpdesk.inbox.files.tables import parse_table, read_file
@@ -44,6 +45,7 @@ class Command(BaseCommand):
         data, chosen = read_file(file), dict(column)
         table = parse_table(data, known=[chosen.get("text", "text")])
         columns = match_columns(table.columns) | chosen
+        self.suggest_columns(table.columns, columns)
         plan = plan_import(table, columns)
         del table
         self.give_notices(plan, create_labels)
@@ -82,6 +84,13 @@ class Command(BaseCommand):
             f"Added {job.added:,} of {job.rows:,} messages {where}. "
             f"Already here: {job.repeats:,}. Labels added: {job.labels_added:,}."
         )
+
+    def suggest_columns(self, headings: Collection[str], columns: Columns) -> None:
+        """Only suggested, since nobody is shown a preview in which to check the guess."""
+        for field, heading in guess_columns(headings).items():
+            if field not in columns and heading not in columns.values():
+                advice = f"To take the {field} from “{heading}”, add --column {field}={heading}."
+                self.stderr.write(advice, self.style.WARNING)
 
     def give_notices(self, plan: Plan, create_labels: bool) -> None:
         notices = list(plan.notices)
