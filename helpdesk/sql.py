@@ -18,7 +18,7 @@ Record = TypeVar("Record", bound=models.Model)
 Row = tuple[Any, ...]
 
 ROWS_PER_INSERT = 500
-FEWEST_AS_JSON = 10
+MANY_ROWS = 10
 NEEDS_ADAPTING = (models.DateField, models.JSONField, models.UUIDField)
 
 
@@ -49,7 +49,7 @@ class Layout(NamedTuple):
 
     def as_json(self, rows: Sequence[Row]) -> tuple[str, list[str]] | None:
         """On PostgreSQL, many rows as one value: its driver is slow to bind thousands."""
-        if len(rows) < FEWEST_AS_JSON or connections[DEFAULT_DB_ALIAS].vendor != "postgresql":
+        if len(rows) < MANY_ROWS or connections[DEFAULT_DB_ALIAS].vendor != "postgresql":
             return None
         objects = [dict(zip(self.names, row, strict=False)) for row in rows]
         table = f"json_populate_recordset(NULL::{self.table}, %s) AS given"
@@ -59,15 +59,25 @@ class Layout(NamedTuple):
         for start in range(0, len(rows), ROWS_PER_INSERT):
             chunk = rows[start : start + ROWS_PER_INSERT]
             if given := self.as_json(chunk):
-                columns = ", ".join(self.columns)
-                source, values = f"SELECT {columns} FROM {given[0]}", given[1]
+                columns = self.columns
+                source, values = f"SELECT {', '.join(columns)} FROM {given[0]}", given[1]
             else:
-                every = zip(self.columns, self.by_column(chunk), strict=False)
-                filled = {name: column for name, column in every if column.count(None) < len(chunk)}
-                columns = ", ".join(filled)
-                source = f"VALUES {', '.join([among(filled)] * len(chunk))}"
-                values = list(chain.from_iterable(zip(*filled.values(), strict=True)))
-            yield f"INSERT INTO {self.table} ({columns}) {source}", values
+                columns, source, values = self._as_values(chunk)
+            yield f"INSERT INTO {self.table} ({', '.join(columns)}) {source}", values
+
+    def _as_values(self, rows: Sequence[Row]) -> tuple[list[str], str, list[Any]]:
+        """Of many rows, a column that never varies is bound once. Most are like that."""
+        varied = dict(zip(self.columns, self.by_column(rows), strict=False))
+        same = {
+            name: varied.pop(name)[0]
+            for name, column in list(varied.items())[1:]
+            if len(rows) >= MANY_ROWS and column.count(column[0]) == len(rows)
+        }
+        source = f"VALUES {', '.join([among(varied)] * len(rows))}"
+        if same:  # Without a WHERE, SQLite would take ON CONFLICT for the start of a join.
+            source = f"SELECT {'%s, ' * len(same)}* FROM ({source}) WHERE TRUE"
+        values = chain(same.values(), *zip(*varied.values(), strict=True))
+        return [*same, *varied], source, list(values)
 
 
 @cache

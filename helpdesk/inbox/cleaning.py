@@ -30,7 +30,8 @@ DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 
 def clean_text(text: str) -> str:
     """Drop NULs and mend broken emoji, neither of which a database will store."""
-    return LONE_SURROGATE.sub("\ufffd", text.replace("\0", ""))
+    text = text.replace("\0", "")
+    return text if text.isascii() else LONE_SURROGATE.sub("\ufffd", text)
 
 
 def clean_sender(sender: str) -> str:

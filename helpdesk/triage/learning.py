@@ -5,19 +5,23 @@ and only if no other learner has published since it began.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Case, When
 from django.utils import timezone
 
-from classifier import TextClassifier
+from classifier import Features, TextClassifier, featurise
 from helpdesk.sql import among_ids, fetch, for_update
 from helpdesk.triage.models import Example, ModelVersion, Scheme, TriageState
 
 BATCH = 15_000
+MOST_SHARED_CHARACTERS = 3_000_000
+
+Prepare = Callable[[tuple[str, ...]], Features | list[str]]
 
 
 class Pending(NamedTuple):
@@ -55,13 +59,17 @@ def learn_pending() -> int:
     if not pending:
         return 0
 
+    # The schemes mostly learn the same texts, so they share the features if those are few enough.
+    is_small = sum(len(example.text) for example in pending) <= MOST_SHARED_CHARACTERS
+    prepare: Prepare = cache(featurise) if is_small else list
     deltas = []
     for scheme in Scheme:
         changed = [e for e in pending if e.scheme == scheme]
         added = [(e, e.wanted) for e in changed if e.wanted]
         removed = [(e, e.learned) for e in changed if e.learned]
         if added or removed:
-            deltas.append(ModelVersion(scheme=scheme, added=_count(added), removed=_count(removed)))
+            plus, minus = _count(added, prepare), _count(removed, prepare)
+            deltas.append(ModelVersion(scheme=scheme, added=plus, removed=minus))
             state.examples[scheme] = state.examples.get(scheme, 0) + len(added) - len(removed)
             state.unfitted[scheme] = state.unfitted.get(scheme, 0) + len(changed)
             state.learned_at = timezone.now()
@@ -74,12 +82,12 @@ def learn_pending() -> int:
     return len(pending)
 
 
-def _count(labelled: Sequence[tuple[Pending, int]]) -> bytes | None:
+def _count(labelled: Sequence[tuple[Pending, int]], prepare: Prepare) -> bytes | None:
     if not labelled:
         return None
     shard = TextClassifier()
     shard.learn(
-        [example.text for example, _ in labelled],
+        prepare(tuple(example.text for example, _ in labelled)),
         [label_id for _, label_id in labelled],
         [example.weight for example, _ in labelled],
     )

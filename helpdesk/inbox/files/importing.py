@@ -12,7 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -132,6 +132,8 @@ def _plan_again(job: Import) -> Plan:
 
 
 def _store(job: Import, plan: Plan, progress: Progress) -> None:
+    if connection.vendor == "sqlite":  # A batch's index pages overflow the usual 2 MB.
+        connection.cursor().execute("PRAGMA cache_size = -24000")
     _create_labels(job, plan)
     done = plan.rows - len(plan.entries)
     for entries in split_into_batches(plan.entries):

@@ -78,7 +78,8 @@ class SignMatcher:
                         candidates[phrase.sign].append(phrase)
         if all(phrase.is_exception for phrases in candidates.values() for phrase in phrases):
             return []  # Most messages end here, before their words are put in order.
-        reading = Reading(text, self._vocabulary)
+        sought = {c for phrases in candidates.values() for each in phrases for c in each.choices}
+        reading = Reading(text, self._vocabulary, sought)
         return [
             SignMatch(self._keys[sign], _to_spans(reading, places))
             for sign in sorted(candidates)

@@ -17,10 +17,10 @@ Place = tuple[int, int]
 
 
 class Reading:
-    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+    def __init__(self, text: str, vocabulary: Vocabulary, sought: set[int]) -> None:
         self.words: list[Word] = []
         self.positions: dict[int, list[int]] = defaultdict(list)
-        """For each choice that is met, the words that meet it."""
+        """For each choice that is sought, the words that meet it."""
         self.distances: list[int] = []
         """How far each word is from the start. Crossing a full stop counts extra."""
         self._choices: list[tuple[int, ...]] = []
@@ -29,7 +29,7 @@ class Reading:
         distance, none, full_stop = 0, Pause.NONE, Pause.FULL_STOP
         for typed, span, pause in split_words(text):
             for folded, choices in vocabulary.recognise(typed):
-                for choice in choices:
+                for choice in sought.intersection(choices):
                     self.positions[choice].append(len(self.words))
                 distance += 1 + _FULL_STOP_DISTANCE * (pause is full_stop)
                 self.distances.append(distance)
