@@ -51,9 +51,13 @@ class Layout(NamedTuple):
         """On PostgreSQL, many rows as one value: its driver is slow to bind thousands."""
         if len(rows) < MANY_ROWS or connections[DEFAULT_DB_ALIAS].vendor != "postgresql":
             return None
-        objects = [dict(zip(self.names, row, strict=False)) for row in rows]
-        table = f"json_populate_recordset(NULL::{self.table}, %s) AS given"
-        return table, [orjson.dumps(objects).decode()]
+        same, varied = _split(dict(zip(self.names, zip(*rows, strict=True), strict=False)))
+        objects = [
+            dict(zip(varied, row, strict=True)) for row in zip(*varied.values(), strict=True)
+        ]
+        base = f"json_populate_record(NULL::{self.table}, %s)"
+        table = f"json_populate_recordset({base}, %s) AS given"
+        return table, [orjson.dumps(same).decode(), orjson.dumps(objects).decode()]
 
     def inserts(self, rows: Sequence[Row]) -> Iterator[tuple[str, list[Any]]]:
         for start in range(0, len(rows), ROWS_PER_INSERT):
@@ -66,18 +70,22 @@ class Layout(NamedTuple):
             yield f"INSERT INTO {self.table} ({', '.join(columns)}) {source}", values
 
     def _as_values(self, rows: Sequence[Row]) -> tuple[list[str], str, list[Any]]:
-        """Of many rows, a column that never varies is bound once. Most are like that."""
-        varied = dict(zip(self.columns, self.by_column(rows), strict=False))
-        same = {
-            name: varied.pop(name)[0]
-            for name, column in list(varied.items())[1:]
-            if len(rows) >= MANY_ROWS and column.count(column[0]) == len(rows)
-        }
+        same, varied = _split(dict(zip(self.columns, self.by_column(rows), strict=False)))
         source = f"VALUES {', '.join([among(varied)] * len(rows))}"
         if same:  # Without a WHERE, SQLite would take ON CONFLICT for the start of a join.
             source = f"SELECT {'%s, ' * len(same)}* FROM ({source}) WHERE TRUE"
         values = chain(same.values(), *zip(*varied.values(), strict=True))
         return [*same, *varied], source, list(values)
+
+
+def _split(columns: dict[str, Sequence[Any]]) -> tuple[dict[str, Any], dict[str, Sequence[Any]]]:
+    """Columns that never vary over many rows, to be sent once, and the rest: the first at least."""
+    same = {
+        name: column[0]
+        for name, column in list(columns.items())[1:]
+        if MANY_ROWS <= len(column) == column.count(column[0])
+    }
+    return same, {name: column for name, column in columns.items() if name not in same}
 
 
 @cache

@@ -21,7 +21,8 @@ PAGES = """
     /acknowledgements/ /hours/ /files/ /privacy/ /signs/ /labels/ /miss-cost/ /model/ /review/
     /model/missed/ /model/topics/ /model/examples/ /model/controls/ /review/doubtful/ /review/hard/
     /reports/ /reports/?{year} /reports/nurses/?{year} /reports/volume/?{year}
-    /reports/feedback/?{year} /early-warning/ /early-warning/alerts/ /labels/4/
+    /reports/languages/?{year} /reports/feedback/?{year}
+    /early-warning/ /early-warning/alerts/ /labels/4/
     /admin/ /admin/accounts/user/ /admin/accounts/auditentry/ /admin/inbox/savedanswer/
     /admin/inbox/channel/
     /api/v1/queue/ /api/v1/messages/ /api/v1/messages/?sender=%2B27002000007
@@ -37,7 +38,7 @@ def time_pages(desk: Desk) -> dict[str, float]:
     times = {}
     for path in PAGES.split():
         load = partial(desk.admin.page, path.format(conversation=conversation, year=year))
-        [times[path]] = medians(load, rounds=3)
+        [times[path]] = medians(load, rounds=7)
     return times
 
 

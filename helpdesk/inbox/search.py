@@ -1,6 +1,7 @@
 """Finding conversations by her number, or by words inside her messages."""
 
-from django.db.models import F, Q
+from django.db import connection
+from django.db.models import F, Max, Q
 
 from helpdesk.inbox.cleaning import clean_sender, clean_text
 from helpdesk.inbox.models import Conversation, Message
@@ -18,8 +19,9 @@ def search(words: str) -> set[int]:
     newest_first = holding.order_by("-id").values_list("id", "conversation")
 
     # A common word is quickest found by reading the latest messages, and a rare one by the index.
-    last_id = Message.objects.values_list("id", flat=True).order_by("id").last() or 0
-    cut = last_id - LATEST_MESSAGES
+    cut = 0
+    if connection.vendor == "postgresql":
+        cut = Message.objects.aggregate(last=Max("id", default=0))["last"] - LATEST_MESSAGES
     matches = list(newest_first.filter(id__gt=cut)[:MOST_MATCHES])
     if len(matches) < MOST_MATCHES and cut > 0:
         # Sorted by the bare id, PostgreSQL would read every row in order and ignore the index.

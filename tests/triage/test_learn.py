@@ -76,9 +76,9 @@ def test_a_relabel_during_learning_stays_pending(nurse, receive, monkeypatch):
     relabel_message(message_id=message.pk, labels=labels(urgency="urgent"), nurse=nurse)
     count = learning._count
 
-    def relabel_meanwhile(labelled):
+    def relabel_meanwhile(*arguments):
         relabel_message(message_id=message.pk, labels=labels(urgency="routine"), nurse=nurse)
-        return count(labelled)
+        return count(*arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(learning, "_count", relabel_meanwhile)
@@ -93,10 +93,10 @@ def test_two_learners_learn_a_decision_once(nurse, receive, monkeypatch):
     relabel_message(message_id=message.pk, labels=labels(urgency="urgent"), nurse=nurse)
     count = learning._count
 
-    def be_overtaken(labelled):
+    def be_overtaken(*arguments):
         monkeypatch.setattr(learning, "_count", count)
         learn_pending()
-        return count(labelled)
+        return count(*arguments)
 
     monkeypatch.setattr(learning, "_count", be_overtaken)
     with pytest.raises(OvertakenError):

@@ -14,6 +14,9 @@ from psycopg.errors import ConnectionTimeout, _WaitTimeout
 
 from helpdesk.config.outages import database_patience
 
+TIMESTAMP = psycopg.adapters.types["timestamptz"].oid
+TIMESTAMP_LOADER = psycopg.adapters.get_loader(TIMESTAMP, psycopg.pq.Format.TEXT)
+
 SECONDS_BETWEEN_TRIES = 3
 # Each end gives up on a host that has left the network after half a minute, not two hours.
 OUR_END: dict[str, Any] = {
@@ -54,6 +57,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         except ConnectionTimeout:
             DatabaseWrapper.next_try_at = time.monotonic() + SECONDS_BETWEEN_TRIES
             raise
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        """Django reads times with a subclass in Python. In UTC, psycopg's C gives the same."""
+        cursor = super().create_cursor(name)
+        cursor.adapters.register_loader(TIMESTAMP, TIMESTAMP_LOADER)
+        return cursor
 
     def init_connection_state(self) -> None:
         super().init_connection_state()
