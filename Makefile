@@ -36,8 +36,9 @@ format: $(INSTALLED) ## Fix what ruff can
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-migrations: ## Regenerate each app's initial migration (only before the first release)
-	flock .venv/migrations.lock .ci/remake-migrations
+migrations: $(INSTALLED) ## Write the migrations for a change to the models
+	$(SCRATCH) $(BIN)/nursedesk makemigrations
+	$(BIN)/ruff format -q helpdesk/*/migrations
 
 requirements: ## Pin every dependency in requirements.txt (needs uv)
 	uv pip compile -q --universal --python-version 3.11 --extra dev --no-header \
