@@ -33,7 +33,9 @@ class LocalCopy:
             if lineage != self.lineage:
                 self.models, self.lineage, self.version = {}, lineage, 0
             if version > self.version:
+                self.lineage = None  # If this is cut short, start again rather than add twice.
                 is_whole = self._catch_up(version)
+                self.lineage = lineage
             assessor = Assessor(self.rules(stamp), self.models, self.lock, edition)
         if not is_whole:  # Written outside the lock, which a database writer may be waiting for.
             request_rebuild()
