@@ -1,10 +1,15 @@
-import pytest
+from datetime import timedelta
 
+import pytest
+from django.utils import timezone
+
+from helpdesk.inbox import rescoring
 from helpdesk.inbox.decisions import relabel_message
 from helpdesk.inbox.intake import Delivery, Incoming
 from helpdesk.inbox.models import Conversation, Message
-from helpdesk.inbox.ranking import RANKED_FIELDS
+from helpdesk.inbox.ranking import RANKED_FIELDS, rank_afresh
 from helpdesk.inbox.rescoring import rescore_queue
+from helpdesk.inbox.shift.follow_up import snooze, wake
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import DangerSign
 from helpdesk.triage.rules import Rules, announce_rule_change
@@ -14,16 +19,20 @@ from tests.desk_fixtures import EMERGENCY, ROUTINE, THANKS, URGENT, labels
 pytestmark = pytest.mark.usefixtures("desk")
 
 
+def add_a_sign():
+    DangerSign.objects.create(
+        slug="zorbex", name="Zorbex", minimum_band=Band.EMERGENCY, phrases={"en": ["zorbex"]}
+    )
+    announce_rule_change()
+
+
 @pytest.mark.parametrize("model_moves_too", [False, True])
 def test_a_message_scored_before_a_change_and_stored_after_it_is_rescored(
     receive, nurse, catch_up, django_capture_on_commit_callbacks, model_moves_too
 ):
     other = receive(THANKS)
     delivery = Delivery([Incoming(sender="her", text=f"{ROUTINE} zorbex")])
-    DangerSign.objects.create(
-        slug="zorbex", name="Zorbex", minimum_band=Band.EMERGENCY, phrases={"en": ["zorbex"]}
-    )
-    announce_rule_change()
+    add_a_sign()
     catch_up()
 
     with django_capture_on_commit_callbacks(execute=True):
@@ -60,3 +69,23 @@ def test_signs_that_could_not_be_matched_are_tried_again(receive, monkeypatch):
         assert receive(EMERGENCY).band == Band.REVIEW
     rescore_queue(current_assessor(), keep_signs=True)
     assert Message.objects.get().signs
+
+
+def test_a_row_woken_during_a_rescore_still_gets_the_new_signs(
+    receive, nurse, catch_up, monkeypatch
+):
+    receive(THANKS)
+    message = receive(f"{ROUTINE} zorbex")
+    her, until = message.conversation_id, timezone.now() + timedelta(hours=1)
+    snooze(conversation_id=her, nurse=nurse, seen=message.pk, until=until, reason="Later")
+    catch_up()
+    add_a_sign()
+
+    def wake_meanwhile(*arguments, **options):
+        monkeypatch.setattr(rescoring, "rank_afresh", rank_afresh)
+        wake(conversation_id=her, nurse=nurse)
+        rank_afresh(*arguments, **options)
+
+    monkeypatch.setattr(rescoring, "rank_afresh", wake_meanwhile)
+    catch_up()
+    assert Conversation.objects.get(pk=her).band == Band.EMERGENCY
