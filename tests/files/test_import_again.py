@@ -40,6 +40,7 @@ def test_nor_does_it_as_a_workbook(import_file):
         ("a,yes,,2026-03-25", "a,yes,,2026-03-25"),
         ("a,yes,,2026-03-25 14:30:05", "a,yes,,2026-03-25 14:30:40"),
         ("a,yes,1,", "a,no,1,"),
+        ("a,hello,1,2026-03-25 14:30", "a,I am bleeding,1,2026-03-25 14:30"),
         ("a,yes,1,", "b,yes,1,"),
         ("a,yes,1,", "a,yes,2,"),
         (",yes,1,", ",no,1,"),

@@ -1,7 +1,7 @@
 """Telling which rows the desk already has, without ever merging two real messages.
 
-A row with an id is known by that, its sender, and its text or minute. One with a sender and a time
-of day is known by those and its text. Any other row could be anyone's "yes", so it is known only as
+A row with an id is known by that, its sender and its text. One with a sender and a time of day
+is known by those and its text. Any other row could be anyone's "yes", so it is known only as
 part of its file, and a file is known by its messages, however they are written down or sorted.
 """
 
@@ -102,21 +102,25 @@ def _match_threads(entries: Sequence[Entry], taken: set[int | None]) -> None:
             if pk not in taken:
                 for mark in (_plain_id(external_id), _minute(sent_at)):
                     alike[sender, _words(text), mark].append((pk, sent_at))
-                if external_id and _has_time_of_day(sent_at):  # A spreadsheet may alter the text.
-                    by_id[sender, _plain_id(external_id), _minute(sent_at)].append((pk, sent_at))
+                if external_id and _has_time_of_day(sent_at):
+                    by_id[sender, _resaved(external_id, text, sent_at)].append((pk, sent_at))
         for entry in (entry for sender in senders if alike for entry in by_sender[sender]):
             mark = _plain_id(entry.external_id) or _minute(entry.sent_at)
             candidates = alike.get((entry.sender, _words(entry.text), mark), [])
             if entry.external_id and not candidates:
-                candidates = by_id.get(
-                    (entry.sender, _plain_id(entry.external_id), _minute(entry.sent_at)), []
-                )
+                resaved = _resaved(entry.external_id, entry.text, entry.sent_at)
+                candidates = by_id.get((entry.sender, resaved), [])
             for index in reversed(range(len(candidates))):
                 pk, sent_at = candidates[index]
                 if pk not in taken and _agrees(entry, sent_at):
                     entry.stored_id = candidates.pop(index)[0]
                     taken.add(pk)
                     break
+
+
+def _resaved(external_id: str, text: str, sent_at: datetime | None) -> tuple[object, ...]:
+    """What survives a spreadsheet, which may garble accents and emoji and rewrite numbers."""
+    return _plain_id(external_id), re.sub("[^A-Za-z]+", "", text), _minute(sent_at)
 
 
 def _agrees(entry: Entry, sent_at: datetime | None) -> bool:
