@@ -57,12 +57,12 @@ def unpack_backup(path: Path) -> Iterator[Path]:
             raise CommandError(f"{path} is damaged, or is not a Nursedesk backup.") from None
         if applied - set(MigrationLoader(None).disk_migrations):
             raise CommandError(f"{path} is from a newer version. Upgrade Nursedesk first.")
+        _doubt_queued_replies(folder / DATABASE)
         yield folder
 
 
 def replace_embedded_desk(*, unpacked: Path) -> Path | None:
     """Put a backup in place. Returns where the desk's earlier files went, if it had any."""
-    _doubt_queued_replies(unpacked / DATABASE)
     with locks.hold(locks.RESTORING), _sole_use():
         kept = None
         if earlier := list(settings.DATA_DIR.glob(f"{DATABASE}*")):  # With its -wal and -shm.
