@@ -6,7 +6,7 @@ from rest_framework.renderers import JSONRenderer
 
 
 class QuickJSONRenderer(JSONRenderer):
-    """The same JSON as DRF's own, in a tenth of the time."""
+    """The same JSON as DRF's own, from orjson, which writes dates natively."""
 
     def render(
         self,

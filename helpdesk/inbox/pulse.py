@@ -33,11 +33,14 @@ FIGURES = f"""
         {COUNT.format(rows=LATE, most=MOST_COUNTED)},
         {", ".join(COUNT.format(rows=WAITING.format(band), most=MOST_COUNTED) for band in Band)}
 """
-LATEST = "SELECT id, band FROM inbox_message WHERE NOT is_history ORDER BY id DESC LIMIT 200"
-NEWEST = f"(SELECT max(id) FROM ({LATEST}) AS latest WHERE {{}})"
-NEWEST_AND_EMERGENCY = (
-    f"id IN ({NEWEST.format('TRUE')}, {NEWEST.format(f'band = {Band.EMERGENCY}')}) ORDER BY id DESC"
-)
+LIVE = "FROM inbox_message WHERE NOT is_history ORDER BY id DESC"
+NEWEST_AND_EMERGENCY = f"""
+    id IN (
+        (SELECT id {LIVE} LIMIT 1),
+        (SELECT max(id) FROM (SELECT id, band {LIVE} LIMIT 200) AS latest
+            WHERE band = {Band.EMERGENCY})
+    ) ORDER BY id DESC
+"""
 
 LONG_QUEUE = 1_000
 """Counting is most of a poll's cost, so from this length the polls of one second share a count."""

@@ -1,3 +1,5 @@
+from functools import cache
+
 from django.apps import apps
 from django.contrib import admin
 from django.http import HttpRequest
@@ -9,6 +11,11 @@ from django.utils.text import Truncator, capfirst
 from helpdesk.accounts.models import AuditEntry
 
 LONGEST_UNFOLDED = 120
+
+
+@cache
+def _model_names() -> dict[str, str]:
+    return {model._meta.label_lower: str(model._meta.verbose_name) for model in apps.get_models()}
 
 
 @admin.register(AuditEntry)
@@ -36,8 +43,7 @@ class AuditLogAdmin(admin.ModelAdmin[AuditEntry]):
 
     @admin.display(description="record")
     def subject(self, entry: AuditEntry) -> str:
-        names = {model._meta.label_lower: model._meta.verbose_name for model in apps.get_models()}
-        kind = names.get(entry.target_type, entry.target_type)
+        kind = _model_names().get(entry.target_type, entry.target_type)
         return capfirst(f"{kind} {entry.target_id}".strip()) or "None"
 
     @admin.display(description="detail")

@@ -18,6 +18,7 @@ from helpdesk.accounts.models import User
 from helpdesk.inbox.chores import one_at_a_time
 from helpdesk.inbox.models import Conversation, Message, SavedAnswer, Wait
 from helpdesk.inbox.nudges import nudge, nudge_learner
+from helpdesk.inbox.rescoring import unsettle
 from helpdesk.triage.label_editing import mark_merged
 from helpdesk.triage.models import Example, Label, Scheme
 
@@ -93,7 +94,7 @@ def _move_in_conversations(rows: QuerySet[Any], field: str, label: Label, into: 
             still_open = Conversation.objects.filter(pk__in=locked).exclude(
                 status=Conversation.Status.CLOSED
             )
-            still_open.update(revision=F("revision") + 1, is_settled=False)
+            unsettle(list(still_open.values_list("id", flat=True)))
 
 
 @transaction.atomic
