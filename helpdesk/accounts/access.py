@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # DRF imports this module while it defines APIView.
 
 Arguments = ParamSpec("Arguments")
 Response = TypeVar("Response", bound=HttpResponseBase)
+View = Callable[Concatenate[HttpRequest, Arguments], Response]
 
 # Activity is saved at most once in this many seconds, so that reading a page seldom writes.
 ACTIVITY_INTERVAL = 60
@@ -36,25 +37,41 @@ def public_origin(request: HttpRequest) -> str:
     return settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
 
 
-def admin_required(
-    view: Callable[Concatenate[HttpRequest, Arguments], Response],
-) -> Callable[Concatenate[HttpRequest, Arguments], Response]:
+def admin_required(view: View[Arguments, Response]) -> View[Arguments, Response]:
+    return _guard(view, lambda user: user.is_admin, IsAdmin.message)
+
+
+def supervisor_required(view: View[Arguments, Response]) -> View[Arguments, Response]:
+    """Lets in admins too."""
+    return _guard(view, lambda user: user.can_supervise, CanSupervise.message)
+
+
+def _guard(
+    view: View[Arguments, Response], is_allowed: Callable[[User], bool], refusal: str
+) -> View[Arguments, Response]:
     @wraps(view)
     def guarded(
         request: HttpRequest, /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Response:
-        if not signed_in_user(request).is_admin:
-            raise PermissionDenied(IsAdmin.message)
+        if not is_allowed(signed_in_user(request)):
+            raise PermissionDenied(refusal)
         return view(request, *args, **kwargs)
 
     return guarded
 
 
 class IsStaff(BasePermission):
-    message = "Only nurses and admins may do this."
+    message = "Only nurses, supervisors and admins may do this."
 
     def has_permission(self, request: Request, view: "APIView") -> bool:
         return isinstance(request.user, User) and request.user.is_on_staff
+
+
+class CanSupervise(BasePermission):
+    message = "Only supervisors and admins may do this."
+
+    def has_permission(self, request: Request, view: "APIView") -> bool:
+        return isinstance(request.user, User) and request.user.can_supervise
 
 
 class IsAdmin(BasePermission):

@@ -14,11 +14,13 @@ from django.utils import timezone
 
 class Role(models.TextChoices):
     NURSE = "nurse"
+    SUPERVISOR = "supervisor"
     ADMIN = "admin"
     GATEWAY = "gateway"
 
 
-STAFF_ROLES = (Role.NURSE, Role.ADMIN)
+SUPERVISING_ROLES = (Role.SUPERVISOR, Role.ADMIN)
+STAFF_ROLES = (Role.NURSE, *SUPERVISING_ROLES)
 AT_WORK_FOR = timedelta(minutes=15)
 USERNAME_TAKEN = "That username is taken. Choose another."
 
@@ -33,7 +35,7 @@ def _standard_number(typed: str) -> str:
 
 class UserManager(BaseUserManager["User"]):
     def on_staff(self) -> models.QuerySet["User"]:
-        """The active nurses and admins."""
+        """The active nurses, supervisors and admins."""
         return self.filter(is_active=True, role__in=STAFF_ROLES)
 
     def on_call(self) -> models.QuerySet["User"]:
@@ -56,7 +58,7 @@ class UserManager(BaseUserManager["User"]):
 
 
 class User(AbstractBaseUser):
-    """A nurse, an admin, or a gateway: a program that posts messages and collects replies."""
+    """Someone on the staff, or a gateway: a program that posts messages and collects replies."""
 
     Role = Role
 
@@ -73,7 +75,12 @@ class User(AbstractBaseUser):
     phone = models.CharField(
         "mobile number", max_length=30, blank=True, help_text="For pages by SMS or WhatsApp."
     )
-    role = models.CharField(max_length=10, choices=Role, default=Role.NURSE)
+    role = models.CharField(
+        max_length=10,
+        choices=Role,
+        default=Role.NURSE,
+        help_text="A supervisor also reads reports and reviews work. An admin does all.",
+    )
     is_on_call = models.BooleanField(
         "on call", default=False, help_text="Is told when an emergency has nobody to answer it."
     )
@@ -127,6 +134,10 @@ class User(AbstractBaseUser):
         return self.is_active and self.role in STAFF_ROLES
 
     @property
+    def can_supervise(self) -> bool:
+        return self.is_active and self.role in SUPERVISING_ROLES
+
+    @property
     def is_admin(self) -> bool:
         return self.is_active and self.role == Role.ADMIN
 
@@ -165,8 +176,8 @@ class SignInRule(models.Model):
 
     class Who(models.TextChoices):
         NOBODY = "nobody", "Nobody: each person chooses"
-        ADMINS = "admins", "Admins"
-        EVERYONE = "everyone", "Admins and nurses"
+        ADMINS = "admins", "Admins and supervisors"
+        EVERYONE = "everyone", "Everyone"
 
     two_factor = models.CharField(
         "two-factor codes are required of",

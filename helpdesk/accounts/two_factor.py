@@ -20,7 +20,7 @@ def is_on(user: User) -> bool:
 
 def is_required(user: User) -> bool:
     who = SignInRule.Who
-    groups = [who.EVERYONE, who.ADMINS] if user.is_admin else [who.EVERYONE]
+    groups = [who.EVERYONE, who.ADMINS] if user.can_supervise else [who.EVERYONE]
     return SignInRule.objects.filter(two_factor__in=groups).exists()
 
 

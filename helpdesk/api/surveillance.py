@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from helpdesk.accounts.access import IsAdmin, signed_in_user
+from helpdesk.accounts.access import CanSupervise, signed_in_user
 from helpdesk.api.fields import IdField, TextField, validated
 from helpdesk.api.pagination import CursorQuery, NewestFirstPagination, OffsetPagination, PageQuery
 from helpdesk.api.representations import REFUSAL, list_schema, listing, schema_of
@@ -81,7 +81,7 @@ class AcknowledgementSerializer(serializers.Serializer[Any]):
 
 
 class SyndromeCounts(APIView):
-    permission_classes = (IsAdmin,)
+    permission_classes = (CanSupervise,)
 
     @extend_schema(parameters=[CountQuery], responses={200: list_schema(schema_of(CountData))})
     def get(self, request: Request) -> Response:
@@ -110,7 +110,7 @@ class SyndromeCounts(APIView):
 
 
 class Alerts(APIView):
-    permission_classes = (IsAdmin,)
+    permission_classes = (CanSupervise,)
 
     @extend_schema(parameters=[AlertQuery], responses={200: list_schema(schema_of(AlertData))})
     def get(self, request: Request) -> Response:
@@ -125,7 +125,7 @@ class Alerts(APIView):
 
 
 class Acknowledgement(APIView):
-    permission_classes = (IsAdmin,)
+    permission_classes = (CanSupervise,)
 
     @extend_schema(
         request=AcknowledgementSerializer, responses={200: schema_of(AlertData), 409: REFUSAL}

@@ -21,6 +21,8 @@ def desk(request: HttpRequest) -> dict[str, object]:
     if not isinstance(user, User):
         return {}
     links = navigation.links(navigation.FOR_NURSES)
+    if user.can_supervise:
+        links = links + navigation.links(navigation.FOR_SUPERVISORS)
     if user.is_admin:
         links = links + navigation.links(navigation.FOR_ADMINS)
     manage_links = navigation.links(navigation.MANAGE) if user.is_admin else []
@@ -34,6 +36,6 @@ def desk(request: HttpRequest) -> dict[str, object]:
         "rules": rules,
         "desk_status": SimpleLazyObject(lambda: read_desk_status(user, rules)),
         "on_call_addresses": SimpleLazyObject(on_call_addresses),
-        "open_alerts": open_alerts().order_by("-last_day", "-score") if user.is_admin else [],
+        "open_alerts": open_alerts().order_by("-last_day", "-score") if user.can_supervise else [],
         "alerting_gaps": SimpleLazyObject(alerting_gaps) if user.is_admin else [],
     }

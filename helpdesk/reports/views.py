@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from helpdesk.accounts import audit
-from helpdesk.accounts.access import admin_required, signed_in_user
+from helpdesk.accounts.access import signed_in_user, supervisor_required
 from helpdesk.reports import feedback, reply_times, volume
 from helpdesk.reports.pages import Report
 from helpdesk.triage.model_cache import current_rules
@@ -40,7 +40,7 @@ TABS = {
 
 
 @require_safe
-@admin_required
+@supervisor_required
 def report(request: HttpRequest, name: str = "urgency") -> HttpResponse:
     if name not in TABS:
         raise Http404

@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from helpdesk.accounts import audit
-from helpdesk.accounts.access import admin_required, signed_in_user
+from helpdesk.accounts.access import admin_required, signed_in_user, supervisor_required
 from helpdesk.accounts.audit import record_view
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.models import Message
@@ -66,7 +66,7 @@ class DetectorForm(EditForm):
 
 
 @require_safe
-@admin_required
+@supervisor_required
 def overview(request: HttpRequest) -> HttpResponse:
     form, watch = ViewForm(request.GET), Watch.load()
     context = {
@@ -123,7 +123,7 @@ def change_detector(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-@admin_required
+@supervisor_required
 def messages_behind(request: HttpRequest) -> HttpResponse:
     # A retired or merged syndrome still has alerts, whose charts link here.
     rules, wanted = current_rules(), (Scheme.SYNDROME, request.GET.get("syndrome"))
@@ -140,7 +140,7 @@ def messages_behind(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-@admin_required
+@supervisor_required
 def all_alerts(request: HttpRequest) -> HttpResponse:
     alerts = Alert.objects.select_related("syndrome", "acknowledged_by").order_by(
         F("acknowledged_at").desc(nulls_first=True), "-last_day", "-id"
@@ -149,7 +149,7 @@ def all_alerts(request: HttpRequest) -> HttpResponse:
     return render(request, "surveillance/alerts.html", {"page": page})
 
 
-@admin_required
+@supervisor_required
 def one_alert(request: HttpRequest, pk: int) -> HttpResponse:
     alert = get_object_or_404(Alert, pk=pk)
     form = NoteForm(request.POST or None)

@@ -11,7 +11,8 @@ FOR_NURSES = (
     ("Handover", "handover"),
     ("Review", "review"),
 )
-FOR_ADMINS = (("Reports", "reports"), ("Early warning", "surveillance"), ("Model", "model"))
+FOR_SUPERVISORS = (("Reports", "reports"), ("Early warning", "surveillance"))
+FOR_ADMINS = (("Model", "model"),)
 MANAGE = (
     ("Labels", "labels"),
     ("Danger signs", "signs"),

@@ -33,10 +33,17 @@ FOR_NURSES = """
     /api/v1/conversations/*/acknowledge/  /api/v1/conversations/*/snooze/
     /api/v1/conversations/*/wake/  /api/v1/conversations/*/notes/  /api/v1/conversations/*/flags/
 """
+FOR_SUPERVISORS = """
+    /reports/  /reports/*/
+    /early-warning/  /early-warning/messages/  /early-warning/alerts/  /early-warning/alerts/*/
+    /api/v1/surveillance/counts/  /api/v1/surveillance/alerts/
+    /api/v1/surveillance/alerts/*/acknowledge/
+"""
 OPEN_TO = {
     "nobody": PUBLIC,
     "gateway": PUBLIC + FOR_GATEWAYS,
     "nurse": PUBLIC + FOR_GATEWAYS + FOR_NURSES,
+    "supervisor": PUBLIC + FOR_GATEWAYS + FOR_NURSES + FOR_SUPERVISORS,
 }
 NOT_FOUND_EVEN_BY_ADMINS = {
     "/accounts/welcome/*/",  # Only until there is an admin.

@@ -35,6 +35,13 @@ def other_nurse(db):
 
 
 @pytest.fixture
+def supervisor(db):
+    return User.objects.create_user(
+        "supervisor", PASSWORD, display_name="Supervisor", role=Role.SUPERVISOR
+    )
+
+
+@pytest.fixture
 def admin(db):
     return User.objects.create_user("admin", PASSWORD, display_name="Admin", role=Role.ADMIN)
 

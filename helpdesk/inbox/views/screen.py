@@ -69,8 +69,8 @@ def live(request: HttpRequest) -> HttpResponse:
         context = present_list(FilterForm(request.GET), nurse, rules)
     else:
         context = {"desk_status": read_desk_status(nurse, rules)}
-    # Only an admin's header needs the context processors, for early warning's alerts.
-    page = render_to_string("inbox/live.html", context, request if nurse.is_admin else None)
+    # Only a supervisor's header needs the context processors, for early warning's alerts.
+    page = render_to_string("inbox/live.html", context, request if nurse.can_supervise else None)
     response = HttpResponse(page)
     opened = forms.OpenQuery(request.GET)
     if opened.is_valid():

@@ -13,7 +13,7 @@ from helpdesk.accounts.users import add_user
 
 
 class Command(BaseCommand):
-    help = "Add a nurse, an admin or a gateway. Asks for a password, or reads it from a pipe."
+    help = "Add a person or a gateway. Asks for a password, or reads it from a pipe."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username", metavar="NAME", help="what they type to sign in")
