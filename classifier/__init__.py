@@ -8,6 +8,7 @@ Read the modules in this order:
 4. `weightings`: five ways to turn the same counts into evidence.
 5. `blend`: how they add up to probabilities. `calibration` fits it.
 6. `model`: `TextClassifier`, the default model, which puts these together.
+7. `vectors` and `gaussian`: one more view, for texts that come with a vector of their meaning.
 
 `explanation`, `metrics` and `evaluation` examine a model. `_storage` can be left unread.
 """
@@ -22,6 +23,7 @@ from classifier.features import Features, featurise, split_by_length
 from classifier.metrics import least_cost
 from classifier.model import TextClassifier
 from classifier.textbook import Bernoulli, Categorical, Complement, Multinomial
+from classifier.vectors import round_vectors
 
 __all__ = [
     "Bernoulli",
@@ -39,5 +41,6 @@ __all__ = [
     "featurise",
     "least_cost",
     "metrics",
+    "round_vectors",
     "split_by_length",
 ]

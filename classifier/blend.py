@@ -5,7 +5,7 @@ The blend says how much to believe each weighting, and corrects for labels chose
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Any
 
@@ -23,6 +23,7 @@ DEFAULT_WEIGHTS = (
     *(0.4, 0.0, 1.0, 0.5, 0.2),
     *(0.1, 0.0, 1.5, 0.5, 0.1),
 )
+DEFAULT_MEANING_WEIGHT = 0.5
 # Within these limits, more evidence for one of two labels always makes it likelier.
 LEAST_SHARPNESS, MOST_SHARPNESS = 0.5, 2.5
 MAX_PRECOMPUTED_BYTES = 16_000_000
@@ -38,27 +39,41 @@ class Blend:
         sharpness: What multiplies the scores of a text that is a pure guess, and of one that is a
             certainty. Even when blended, Naive Bayes doubts too much at one end and too little at
             the other.
+        meaning_weight: What multiplies the Gaussian's scores of a text's vector.
+        with_meaning: The blend for a text that has a vector, once one has been fitted.
     """
 
     weights: tuple[float, ...] = DEFAULT_WEIGHTS
     biases: tuple[tuple[Label, float], ...] = ()
     sharpness: tuple[float, float] = (1.0, 1.0)
+    meaning_weight: float = 0.0
+    with_meaning: "Blend | None" = None
 
     def __post_init__(self) -> None:
         if len(self.weights) != len(DEFAULT_WEIGHTS):
             raise ValueError(f"A blend has {len(DEFAULT_WEIGHTS)} weights.")
-        if not all(map(isfinite, [*self.weights, *dict(self.biases).values()])):
+        if not all(
+            map(isfinite, [*self.weights, self.meaning_weight, *dict(self.biases).values()])
+        ):
             raise ValueError("A blend's weights and biases must be finite.")
         if not all(LEAST_SHARPNESS <= value <= MOST_SHARPNESS for value in self.sharpness):
             raise ValueError(f"Sharpness must be from {LEAST_SHARPNESS} to {MOST_SHARPNESS}.")
 
+    def for_vectors(self) -> "Blend":
+        return self.with_meaning or replace(self, meaning_weight=DEFAULT_MEANING_WEIGHT)
+
     def to_dict(self) -> dict[str, Any]:
         """Return plain JSON data. Biases are pairs, since JSON would turn integer keys to text."""
-        return {
+        data: dict[str, Any] = {
             "weights": list(self.weights),
             "biases": [list(pair) for pair in self.biases],
             "sharpness": list(self.sharpness),
         }
+        if self.meaning_weight:
+            data["meaning_weight"] = self.meaning_weight
+        if self.with_meaning:
+            data["with_meaning"] = self.with_meaning.to_dict()
+        return data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Blend":
@@ -66,7 +81,13 @@ class Blend:
         try:
             biases = tuple((label, float(bias)) for label, bias in data["biases"])
             guess, certainty = map(float, data["sharpness"])
-            return cls(tuple(map(float, data["weights"])), biases, (guess, certainty))
+            return cls(
+                tuple(map(float, data["weights"])),
+                biases,
+                (guess, certainty),
+                float(data.get("meaning_weight", 0)),
+                cls.from_dict(data["with_meaning"]) if "with_meaning" in data else None,
+            )
         except (KeyError, TypeError) as error:
             raise ValueError("A blend needs lists of weights, biases and sharpness.") from error
 
@@ -93,15 +114,15 @@ class BlendedScorer:
         self._baseline = log_prior(counts.examples) + self._biases
         self._precomputed: tuple[Hashes, Floats] | None = None
 
-    def predict_batch(self, batch: Batch | OneText) -> Floats:
+    def score(self, batch: Batch | OneText) -> Floats:
         """(texts, labels) Weigh each feature, add up each text's weights, and add the prior."""
-        return self._to_probabilities(batch.sum_by_text(self._weigh(batch.hashes)) + self._baseline)
+        return batch.sum_by_text(self._weigh(batch.hashes)) + self._baseline
 
-    def predict_left_out(self, batch: Batch) -> Floats:
-        """(texts, labels) What each text would get had no copy of it been learned."""
+    def score_left_out(self, batch: Batch) -> Floats:
+        """(texts, labels) What each text would score had no copy of it been learned."""
         scores, examples = score_left_out(self._counts, batch)
         blended = np.tensordot(self._weights.ravel(), scores, 1)
-        return self._to_probabilities(blended + log_prior(examples) + self._biases)
+        return blended + log_prior(examples) + self._biases
 
     def explain(self, batch: Batch) -> tuple[Floats, Floats]:
         """The parts of the only text's scores: (written words, labels), and (labels,) the rest.
@@ -157,7 +178,7 @@ class BlendedScorer:
         one_in: Floats = np.add.reduce(np.exp(gaps), -1, keepdims=True, initial=1e-300)
         return guess + (certainty - guess) / one_in
 
-    def _to_probabilities(self, scores: Floats) -> Floats:
+    def to_probabilities(self, scores: Floats) -> Floats:
         gaps = below_best(scores)
         odds = np.exp(gaps * self._sharpness(gaps))
         return np.divide(odds, np.add.reduce(odds, -1, keepdims=True))

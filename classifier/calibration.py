@@ -3,11 +3,21 @@
 A model flatters the examples that it learned, so each is scored as though it had been left out.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from classifier._storage.arrays import Floats, Ints, below_best, softmax
-from classifier.blend import DEFAULT_WEIGHTS, LEAST_SHARPNESS, MOST_SHARPNESS, Blend
+from classifier.blend import (
+    DEFAULT_MEANING_WEIGHT,
+    DEFAULT_WEIGHTS,
+    LEAST_SHARPNESS,
+    MOST_SHARPNESS,
+    Blend,
+)
 from classifier.counts import Counts
+from classifier.features import Features
+from classifier.gaussian import GaussianScorer
 from classifier.weightings import log_prior, make_small_batches, score_left_out
 
 # A few dozen numbers are settled long before these limits, which bound time and memory.
@@ -18,20 +28,26 @@ PENALTY = 1.0
 FEW_EXAMPLES = 1_000
 SHARPNESS_PENALTY = 20.0
 LEAST_SCALE = 0.1
+WORD_INPUTS = len(DEFAULT_WEIGHTS)
 
 
-def fit_blend(counts: Counts, texts: list[str], truth: Ints, weights: Ints) -> Blend:
-    """Return the blend under which these examples, each left out in turn, are best predicted."""
+def fit_blend(
+    counts: Counts, gaussian: GaussianScorer, texts: Features, truth: Ints, weights: Ints
+) -> Blend:
+    """Return the blend under which these examples, each left out in turn, are best predicted.
+
+    It reads words alone. Those examples that have a vector are also fitted `with_meaning`.
+    """
     labels = len(counts.labels)
     if labels < 2 or not texts:
         return Blend()
     sample = pick_sample(len(texts), labels)
-    texts, truth, weights = [texts[i] for i in sample], truth[sample], weights[sample]
+    texts, truth, weights = texts.pick(sample), truth[sample], weights[sample]
 
-    inputs = np.empty((len(DEFAULT_WEIGHTS), len(texts), labels), np.float32)
+    inputs = np.empty((WORD_INPUTS, len(texts), labels), np.float32)
     examples = np.empty((len(texts), labels))
     start = 0
-    for batch in make_small_batches(texts, labels):
+    for batch in make_small_batches(texts.texts, labels):
         part = slice(start, start + batch.size)
         inputs[:, part], examples[part] = score_left_out(counts, batch, keep_sizes=True)
         start += batch.size
@@ -39,12 +55,26 @@ def fit_blend(counts: Counts, texts: list[str], truth: Ints, weights: Ints) -> B
     # A label's only text cannot be predicted without itself, so it has nothing to teach here.
     votes = np.where(examples[np.arange(len(texts)), truth] > 0, weights, 0.0)
     priors = log_prior(counts.examples * (examples > 0))
+    blend = _fit(counts, inputs, truth, votes, priors)
+    places, vectors = texts.given_vectors
+    if not vectors or not gaussian.has_learned:
+        return blend
+    meaning = gaussian.score_left_out(vectors).astype(np.float32)
+    inputs = np.concatenate([inputs[:, places], meaning[None]])
+    return replace(
+        blend, with_meaning=_fit(counts, inputs, truth[places], votes[places], priors[places])
+    )
+
+
+def _fit(counts: Counts, inputs: Floats, truth: Ints, votes: Floats, priors: Floats) -> Blend:
+    """The inputs are the weightings' scores, and then the Gaussian's if there are vectors."""
     fitted, biases = _fit_weights(inputs, truth, votes, priors)
     scores = np.tensordot(fitted.astype(np.float32), inputs, 1) + priors + biases
     return Blend(
-        tuple(fitted.tolist()),
+        tuple(fitted[:WORD_INPUTS].tolist()),
         tuple(zip(counts.labels, biases.tolist(), strict=True)),
         _fit_sharpness(scores, truth, votes),
+        *fitted[WORD_INPUTS:].tolist(),
     )
 
 
@@ -65,11 +95,13 @@ def _fit_weights(
     other, and the model would rank texts worse than with no fit at all.
     """
     defaults = np.array(DEFAULT_WEIGHTS, np.float32)
-    together = np.tensordot(defaults, inputs, 1)[None]
-    fitted, _ = fit_softmax(together, truth, votes, offsets=priors, start=np.ones(1))
-    scale = max(fitted.item(), LEAST_SCALE)
+    words, meaning = np.split(inputs, [WORD_INPUTS])
+    together = np.concatenate([np.tensordot(defaults, words, 1)[None], meaning])
+    start = np.array([1.0] + [DEFAULT_MEANING_WEIGHT] * len(meaning))
+    fitted, _ = fit_softmax(together, truth, votes, offsets=priors, start=start)
+    scale = max(fitted.item(0), LEAST_SCALE)
     penalty = PENALTY * (1 + FEW_EXAMPLES / len(truth)) / scale**2
-    start = scale * np.array(DEFAULT_WEIGHTS)
+    start = np.append(scale * np.array(DEFAULT_WEIGHTS), fitted[1:].clip(0))
     return fit_softmax(inputs, truth, votes, offsets=priors, start=start, penalty=penalty)
 
 

@@ -54,6 +54,11 @@ class Counts:
         """(hashes, labels) The counts of these features, zeros included."""
         return sum_into_grid(*self.table.find(hashes), (len(hashes), len(self.labels)))
 
+    def rows_for(self, hashes: Hashes, labels: Sequence[Label]) -> Floats:
+        """The same with a column for each of these labels, whether or not it was learned."""
+        columns = [self.labels.index(label) if label in self.labels else -1 for label in labels]
+        return np.pad(self.rows(hashes), [(0, 0), (0, 1)])[:, columns]
+
     def are_known(self, hashes: Hashes) -> Mask:
         found = self.table.find(hashes)
         return np.bincount(found.feature, found.times, len(hashes)) > 0

@@ -12,7 +12,7 @@ from classifier import metrics
 from classifier._storage.arrays import Floats, Ints, softmax
 from classifier.calibration import fit_softmax, pick_sample
 from classifier.counts import MAX_LABELS, Label
-from classifier.features import featurise, split_words
+from classifier.features import Features, featurise, split_words
 from classifier.model import TextClassifier
 from classifier.textbook import Bernoulli, Categorical
 
@@ -24,6 +24,7 @@ class Case:
     text: str
     label: str
     facts: Mapping[str, str] = field(default_factory=dict)
+    vector: bytes | None = None
 
     @property
     def wording(self) -> str:
@@ -64,11 +65,11 @@ def evaluate(train: Sequence[Case], test: Sequence[Case]) -> dict[str, Any]:
     """Return the default model's figures, with the same figures for each of `baselines`.
 
     If the cases have facts the model uses them, and the model without them joins the baselines.
+    So does the model by words alone, if they have vectors.
     """
     labels = sorted({case.label for case in (*train, *test)})
     _check(train, test, labels)
-    texts, targets = featurise(case.text for case in train), [case.label for case in train]
-    questions = featurise(case.text for case in test)
+    texts, questions, targets = _featurise(train), _featurise(test), [case.label for case in train]
     columns: dict[Label, int] = {label: column for column, label in enumerate(labels)}
     truth = np.array([columns[case.label] for case in test])
 
@@ -86,6 +87,8 @@ def evaluate(train: Sequence[Case], test: Sequence[Case]) -> dict[str, Any]:
     }
     model = TextClassifier().fit(texts, targets)
     figures = measure(model.labels, model.predict_proba(questions))
+    if model.vector_size:
+        baselines["words_only"] = measure(model.labels, model.predict_proba(questions.texts))
     facts = sorted({name for case in train for name in case.facts})
     if facts:
         baselines["text_only"] = figures
@@ -121,7 +124,7 @@ def predict_with_facts(
     sample = [train[position] for position in pick_sample(len(train), len(columns))]
     labels = [case.label for case in sample]
     truth = model.counts.columns_of(labels)
-    left_out = model.leave_one_out_proba([case.text for case in sample], labels)
+    left_out = model.leave_one_out_proba(_featurise(sample), labels)
     inputs = stack(left_out, facts.weigh([case.facts for case in sample], labels))
     weights, biases = fit_softmax(
         inputs,
@@ -131,10 +134,14 @@ def predict_with_facts(
         start=np.ones(len(inputs)),
     )
     inputs = stack(
-        model.predict_proba([case.text for case in test]),
+        model.predict_proba(_featurise(test)),
         facts.weigh([case.facts for case in test]),
     )
     return softmax(np.tensordot(weights, inputs, 1) + biases)
+
+
+def _featurise(cases: Sequence[Case]) -> Features:
+    return featurise([case.text for case in cases], [case.vector for case in cases])
 
 
 def _check(train: Sequence[Case], test: Sequence[Case], labels: list[str]) -> None:

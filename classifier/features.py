@@ -20,6 +20,7 @@ from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from classifier._storage import hashing
 from classifier._storage.arrays import (
@@ -32,6 +33,7 @@ from classifier._storage.arrays import (
 )
 
 Texts: TypeAlias = Iterable[str]
+Vectors: TypeAlias = Iterable[bytes | memoryview | NDArray[np.int8] | None]
 
 BATCH_TEXTS = 2**18  # The most that `distinct_per_owner` can tell apart.
 BATCH_CHARACTERS = 150_000
@@ -184,10 +186,15 @@ class OneText:
 
 
 class Features:
-    """Texts whose features are worked out once, on first use, for any number of models."""
+    """Texts whose features are worked out once, on first use, for any number of models.
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    Attributes:
+        vectors: Each text's vector as bytes, or None for a text that has none.
+    """
+
+    def __init__(self, texts: Iterable[str], vectors: Vectors | None = None) -> None:
         self.texts = list_texts(texts)
+        self.vectors = _list_vectors(vectors, len(self.texts))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.texts)
@@ -203,10 +210,39 @@ class Features:
     def only_text(self) -> OneText:
         return OneText(*self.texts)
 
+    @property
+    def given_vectors(self) -> tuple[list[int], list[bytes]]:
+        """The positions of the texts that have a vector, and those vectors."""
+        places = [place for place, vector in enumerate(self.vectors) if vector]
+        return places, list(filter(None, self.vectors))
 
-def featurise(texts: Texts) -> Features:
-    """Prepare texts to be passed to several models, which then share the work."""
-    return texts if isinstance(texts, Features) else Features(texts)
+    def pick(self, places: Iterable[int]) -> "Features":
+        places = list(places)
+        return Features([self.texts[i] for i in places], [self.vectors[i] for i in places])
+
+
+def featurise(texts: Texts, vectors: Vectors | None = None) -> Features:
+    """Prepare texts to be passed to several models, which then share the work.
+
+    `vectors` has one entry for each text: a row from `round_vectors`, its bytes, or None.
+    """
+    return texts if isinstance(texts, Features) and vectors is None else Features(texts, vectors)
+
+
+def _list_vectors(vectors: Vectors | None, texts: int) -> list[bytes | None]:
+    if vectors is None:
+        return [None] * texts
+    listed: list[bytes | None] = []
+    for vector in vectors:
+        is_row = isinstance(vector, np.ndarray) and vector.dtype == np.int8 and vector.ndim == 1
+        if not (is_row or vector is None or isinstance(vector, bytes | memoryview)):
+            raise TypeError("A vector must be a row from `round_vectors`, its bytes, or None.")
+        listed.append(None if vector is None else bytes(vector) or None)
+    if len(listed) != texts:
+        raise ValueError(f"Got {texts} texts but {len(listed)} vectors.")
+    if len(set(map(len, filter(None, listed)))) > 1:
+        raise ValueError("The vectors must all be of one size.")
+    return listed
 
 
 def list_texts(texts: Texts) -> list[str]:

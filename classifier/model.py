@@ -1,5 +1,6 @@
 """The default model: counts, a blend, and everything that can be asked of them."""
 
+from collections.abc import Callable
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,7 +18,9 @@ from classifier.explanation import (
     measure_one_familiarity,
 )
 from classifier.features import Batch, Features, Texts, featurise, list_texts, make_batches
+from classifier.gaussian import GaussianScorer
 from classifier.textbook import TextbookScorer
+from classifier.vectors import VectorSums
 from classifier.weightings import make_small_batches
 
 
@@ -29,7 +32,8 @@ class TextClassifier(Estimator[Texts]):
     def __init__(self, kind: Literal["blended", "textbook"] = "blended") -> None:
         if kind not in ("blended", "textbook"):
             raise ValueError(f"The kind must be 'blended' or 'textbook', not {kind!r}.")
-        self.kind, self.counts, self.blend = kind, Counts(), Blend()
+        self.kind, self.counts, self.vectors = kind, Counts(), VectorSums()
+        self.blend = Blend()
 
     @classmethod
     def textbook(cls) -> Self:
@@ -40,6 +44,11 @@ class TextClassifier(Estimator[Texts]):
     def examples(self) -> dict[str | int, int]:
         """The summed weight of each label's examples."""
         return dict(zip(self.counts.labels, self.counts.examples.tolist(), strict=True))
+
+    @property
+    def vector_size(self) -> int:
+        """How many numbers each learned vector has, or 0 if there are none."""
+        return self.vectors.size
 
     @property
     def blend(self) -> Blend:
@@ -67,21 +76,32 @@ class TextClassifier(Estimator[Texts]):
         vars(self).update(vars(fresh.calibrate(texts, labels, weights).precompute()))
         return self
 
+    def learn(self, texts: Texts, labels: Labels, weights: Weights = None) -> Self:
+        return self.merge(self._model_of(texts, labels, weights))
+
+    def unlearn(self, texts: Texts, labels: Labels, weights: Weights = None) -> Self:
+        return self.subtract(self._model_of(texts, labels, weights))
+
     def merge(self, other: "TextClassifier") -> Self:
         """Learn all that another model has learned. The blend stays as it is."""
-        self.counts.add(self._counts_of(other))
+        self._check_alike(other)
+        self.counts.add(other.counts)
+        self.vectors.add(other.vectors)
         return self._refresh()
 
     def subtract(self, other: "TextClassifier") -> Self:
         """Undo `merge` exactly, or raise `NotLearnedError`."""
-        self.counts.subtract(self._counts_of(other))
+        self._check_alike(other)
+        self.vectors.check_none_left_behind(self.counts, other.vectors, other.counts)
+        self.vectors.subtract(other.vectors)
+        self.counts.subtract(other.counts)
         return self._refresh()
 
     def calibrate(self, texts: Texts, labels: Labels, weights: Weights = None) -> Self:
         """Refit the blend on examples already learned, or on a sample of them."""
-        listed, truth, times = self._read_learned(texts, labels, weights)
+        features, truth, times = self._read_learned(texts, labels, weights)
         if self.kind == "blended":
-            self.blend = fit_blend(self.counts, listed, truth, times)
+            self.blend = fit_blend(self.counts, self._gaussian, features, truth, times)
         return self
 
     def precompute(self) -> Self:
@@ -94,11 +114,15 @@ class TextClassifier(Estimator[Texts]):
         if isinstance(self._scorer, TextbookScorer):
             return self._scorer.predict_proba(texts)
         features = featurise(texts)
-        if len(features) == 1:
-            return self._scorer.predict_batch(features.only_text)
-        # Only a caller's own `Features` keeps its batches in memory.
-        batches = make_batches(features if features is texts else features.texts)
-        return self._join(map(self._scorer.predict_batch, batches))
+
+        def score(scorer: BlendedScorer) -> Floats:
+            if len(features) == 1:
+                return scorer.score(features.only_text)
+            # Only a caller's own `Features` keeps its batches in memory.
+            batches = make_batches(features if features is texts else features.texts)
+            return self._join(map(scorer.score, batches))
+
+        return self._blend_views(self._scorer, features, score, self._gaussian.score)
 
     def leave_one_out_proba(self, texts: Texts, labels: Labels, weights: Weights = None) -> Floats:
         """(texts, labels) What each text would get if every copy of it were unlearned first.
@@ -106,17 +130,27 @@ class TextClassifier(Estimator[Texts]):
         The counts record each text's copies and their whole weight, so `labels` and `weights` are
         only checked. A text that was never learned is simply predicted.
         """
-        listed, _, _ = self._read_learned(texts, labels, weights)
-        batches = make_small_batches(listed, len(self.labels))
-        return self._join(map(self._scorer.predict_left_out, batches))
+        features, _, _ = self._read_learned(texts, labels, weights)
+
+        def join(score: Callable[[Batch], Floats]) -> Floats:
+            return self._join(map(score, make_small_batches(features.texts, len(self.labels))))
+
+        if isinstance(self._scorer, TextbookScorer):
+            return join(self._scorer.predict_left_out)
+        return self._blend_views(
+            self._scorer,
+            features,
+            lambda scorer: join(scorer.score_left_out),
+            self._gaussian.score_left_out,
+        )
 
     def disagreements(
         self, texts: Texts, labels: Labels, weights: Weights = None
     ) -> list[Disagreement]:
         """The examples that, left out, get another label. The least believable comes first."""
-        listed, truth, _ = self._read_learned(texts, labels, weights)
-        names, given = self.labels, truth.tolist()
-        rows = self.leave_one_out_proba(listed, [names[own] for own in given])
+        features, truth, _ = self._read_learned(texts, labels, weights)
+        listed, names, given = features.texts, self.labels, truth.tolist()
+        rows = self.leave_one_out_proba(features, [names[own] for own in given])
         found = [
             Disagreement(position, names[own], names[row.argmax()], row.item(own), row.max().item())
             for position, (own, row) in enumerate(zip(given, rows, strict=True))
@@ -126,7 +160,7 @@ class TextClassifier(Estimator[Texts]):
         return sorted(found, key=lambda one: (one.label_probability, -one.suggested_probability))
 
     def explain(self, text: str) -> Explanation:
-        """Share a text's scores out among its words."""
+        """Share a text's scores out among its words. Its meaning plays no part."""
         weights, baseline = self._scorer.explain(Batch(list_texts([text])))
         return Explanation.build(text, self.counts.labels, weights, baseline)
 
@@ -139,19 +173,28 @@ class TextClassifier(Estimator[Texts]):
         return np.concatenate([np.empty(0), *parts])
 
     def to_bytes(self) -> bytes:
-        details = {"textbook": self.kind == "textbook", "labels": self.labels}
-        return saving.dump(details | {"blend": self.blend.to_dict()}, self.counts.table.cells())
+        details: dict[str, Any] = {"textbook": self.kind == "textbook", "labels": self.labels}
+        details["blend"], arrays = self.blend.to_dict(), []
+        if self.vector_size:
+            details["vectors"] = {"size": self.vector_size, "labels": self.vectors.copies.labels}
+            arrays = self.vectors.to_arrays()
+        return saving.dump(details, self.counts.table.cells(), arrays)
 
     @classmethod
-    def from_bytes(cls, data: bytes | memoryview) -> Self:
-        """Load what `to_bytes` saved, or raise `DamagedModelError`."""
+    def from_bytes(cls, data: bytes | memoryview, *, with_vectors: bool = True) -> Self:
+        """Load what `to_bytes` saved, or raise `DamagedModelError`.
+
+        A program that will only ever score words can leave the vectors out.
+        """
         view = memoryview(data)
         try:
-            header, cells = saving.load(view)
+            header, cells, arrays = saving.load(view)
             model = cls("textbook" if header["textbook"] else "blended")
             model.counts = Counts(tuple(header["labels"]), cells)
+            if arrays and with_vectors:
+                model.vectors = VectorSums.from_arrays(**header["vectors"], arrays=arrays)
             model.blend = Blend.from_dict(header["blend"])
-        except (KeyError, TypeError, ValueError) as error:
+        except (LookupError, TypeError, ValueError) as error:
             raise saving.DamagedModelError(f"The model cannot be used. {error}") from error
         return model
 
@@ -160,24 +203,54 @@ class TextClassifier(Estimator[Texts]):
             self._scorer = TextbookScorer(self.counts)
         else:
             self._scorer = BlendedScorer(self.counts, self.blend)
+        self._gaussian = GaussianScorer(self.vectors, self.counts.labels)
         return self
+
+    def _blend_views(
+        self,
+        by_words: BlendedScorer,
+        features: Features,
+        score_words: Callable[[BlendedScorer], Floats],
+        score_meaning: Callable[[list[bytes]], Floats],
+    ) -> Floats:
+        """Probabilities by words alone, or by words and meaning for each text with a vector."""
+        if not self.vector_size or not any(features.vectors):
+            return by_words.to_probabilities(score_words(by_words))
+        blend, (places, vectors) = self.blend.for_vectors(), features.given_vectors
+        by_both = BlendedScorer(self.counts, blend)
+        scores = score_words(by_both)[places] + blend.meaning_weight * score_meaning(vectors)
+        if len(places) == len(features):
+            return by_both.to_probabilities(scores)
+        probabilities = by_words.to_probabilities(score_words(by_words))
+        probabilities[places] = by_both.to_probabilities(scores)
+        return probabilities
+
+    def _model_of(self, texts: Texts, labels: Labels, weights: Weights) -> Self:
+        """A model of just these examples, to merge or subtract."""
+        model = self._blank()
+        if isinstance(texts, Features) and self.kind == "blended":
+            names, columns, weights = read_targets(len(texts), labels, weights)
+            labels = [names[column] for column in columns]
+            model.vectors = VectorSums.count(texts, labels, weights)
+        model.counts = self._count(texts, labels, weights)
+        return model
 
     def _count(self, texts: Texts, labels: Labels, weights: Weights) -> Counts:
         return count_texts(texts, labels, weights, self._scorer.list_features)
 
     def _read_learned(
         self, texts: Texts, labels: Labels, weights: Weights
-    ) -> tuple[list[str], Ints, Ints]:
+    ) -> tuple[Features, Ints, Ints]:
         """The text, column and weight of examples whose labels must all have been learned."""
-        listed = list_texts(texts)
-        names, columns, times = read_targets(len(listed), labels, weights)
-        return listed, self.counts.columns_of(names)[columns], times
+        features = featurise(texts)
+        names, columns, times = read_targets(len(features), labels, weights)
+        return features, self.counts.columns_of(names)[columns], times
 
     def _has_others(self, column: int, text: str) -> bool:
         copies = self.counts.rows(Batch([text]).fingerprints())
         return bool(self.counts.examples[column] > copies[0, column])
 
-    def _counts_of(self, other: "TextClassifier") -> Counts:
+    def _check_alike(self, other: "TextClassifier") -> None:
         if other.kind != self.kind:
             raise ValueError("A textbook model and a default model count different features.")
-        return other.counts
+        self.vectors.check_size(other.vector_size)

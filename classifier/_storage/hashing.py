@@ -83,8 +83,11 @@ def hash_sequences(words: Hashes, edges: Ints) -> Hashes:
 
 def hash_values(values: list[str]) -> Hashes:
     """Hash whole strings, one at a time."""
-    encoded = (value.encode(errors="surrogatepass") for value in values)
-    digests = b"".join(blake2b(value, digest_size=8).digest() for value in encoded)
+    return hash_bytes(value.encode(errors="surrogatepass") for value in values)
+
+
+def hash_bytes(values: Iterable[bytes]) -> Hashes:
+    digests = b"".join(blake2b(value, digest_size=8).digest() for value in values)
     return np.frombuffer(digests, "<u8").astype(np.uint64)
 
 

@@ -1,0 +1,187 @@
+"""All that is learned from vectors: each label's sum of them, and the sum of their outer products.
+
+A vector says what a text means, and comes from a sentence encoder of the caller's choice. Vectors
+are rounded to integers, so learning is still addition, unlearning is subtraction, and both are
+exact.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from classifier._storage.arrays import Hashes, Ints
+from classifier._storage.cells import Cells, NotLearnedError
+from classifier._storage.hashing import EXAMPLES, WORDS, families_of, hash_bytes, in_family
+from classifier.counts import Counts, Label, Labels, Weights, read_targets
+from classifier.features import Features
+
+# The root mean square of a rounded vector's numbers. A byte holds five times as much.
+TYPICAL_VALUE = 24
+# Up to this many vectors are kept as they are, since the products of just one take megabytes.
+MOST_LISTED = 1_000
+# A float holds the summed products of this many vectors exactly, whatever their weights.
+EXACT_ROWS = 256
+
+
+def round_vectors(vectors: ArrayLike) -> NDArray[np.int8]:
+    """(texts, size) Scale an encoder's vectors to one length, and round each number to a byte."""
+    table = np.asarray(vectors, np.float64)
+    if table.ndim != 2 or not table.shape[1] or not np.isfinite(table).all():
+        raise ValueError("Pass a table of finite numbers, with a row for each text.")
+    sizes = np.sqrt(np.mean(table**2, axis=1, keepdims=True))
+    rounded: NDArray[np.int8] = (
+        np.rint(TYPICAL_VALUE * table / (sizes + 1e-300)).clip(-127, 127).astype(np.int8)
+    )
+    return rounded
+
+
+def stack_vectors(vectors: list[bytes], size: int) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), size)
+
+
+@dataclass
+class Moments:
+    """The weighted sums of each label's vectors, and of every vector's outer product."""
+
+    sums: dict[Label, Ints]
+    products: Ints
+
+    def add(self, other: "Moments", sign: int) -> None:
+        self.products += sign * other.products
+        for label, total in other.sums.items():
+            self.sums[label] = self.sums.get(label, 0) + sign * total
+
+
+class VectorSums:
+    """The vectors of a model's examples. It holds nothing until it is given one.
+
+    Attributes:
+        size: How many numbers each vector has, or 0 while there are none.
+        copies: How often each label came with each vector, and with each text that had a vector.
+    """
+
+    def __init__(self) -> None:
+        self.size, self.copies = 0, Counts()
+        self._held: Counter[tuple[Label, bytes]] | Moments = Counter()
+
+    @classmethod
+    def count(cls, features: Features, labels: Labels, weights: Weights) -> "VectorSums":
+        """Sum the vectors of those examples that have one."""
+        sums, (places, vectors) = cls(), features.given_vectors
+        if not vectors:
+            return sums
+        names, columns, times = read_targets(len(features), labels, weights)
+        used, columns = np.unique(columns[places], return_inverse=True)
+        texts = np.concatenate([batch.fingerprints() for batch in features.batches])[places]
+        cells = Cells.tally(
+            [(hashes, columns, times[places]) for hashes in (texts, _hash(vectors))]
+        )
+        sums.size, sums.copies = len(vectors[0]), Counts(tuple(names[i] for i in used), cells)
+        listed: Counter[tuple[Label, bytes]] = Counter()
+        for column, vector, weight in zip(columns, vectors, times[places].tolist(), strict=True):
+            listed[sums.copies.labels[column], vector] += weight
+        sums._held = listed if len(listed) <= MOST_LISTED else _sum_up(listed, sums.size)
+        return sums
+
+    def moments(self) -> Moments:
+        return self._held if isinstance(self._held, Moments) else _sum_up(self._held, self.size)
+
+    def copies_of(self, vectors: list[bytes]) -> NDArray[Any]:
+        """(vectors, labels of `copies`) The weight with which each vector was learned."""
+        return self.copies.rows(_hash(vectors))
+
+    def check_size(self, size: int) -> None:
+        if size and self.size and size != self.size:
+            raise ValueError(f"The model's vectors have {self.size} numbers, not {size}.")
+
+    def check_none_left_behind(self, words: Counts, gone: "VectorSums", gone_words: Counts) -> None:
+        """Refuse to unlearn a text without its vector, which could then never be removed."""
+        if not self.size:
+            return
+        hashes = gone_words.table.cells().features()
+        texts = hashes[families_of(hashes) == EXAMPLES]
+        ours, our_vectors, theirs, their_vectors = (
+            counts.rows_for(texts, gone_words.labels)
+            for counts in (words, self.copies, gone_words, gone.copies)
+        )
+        if (ours - theirs < our_vectors - their_vectors).any():
+            raise NotLearnedError("Unlearn an example with the vector that it was learned with.")
+
+    def add(self, other: "VectorSums") -> None:
+        if other.size:
+            self.check_size(other.size)
+            self.copies.add(other.copies)
+            self.size = other.size
+            self._apply(other, 1)
+
+    def subtract(self, other: "VectorSums") -> None:
+        if other.size:
+            self.copies.subtract(other.copies)
+            self._apply(other, -1)
+            if not self.copies.labels:
+                self.size, self._held = 0, Counter()
+
+    def _apply(self, other: "VectorSums", sign: int) -> None:
+        ours, theirs = self._held, other._held
+        if isinstance(ours, Counter) and isinstance(theirs, Counter):
+            listed = ours + theirs if sign > 0 else ours - theirs
+            self._held = listed if len(listed) <= MOST_LISTED else _sum_up(listed, self.size)
+        else:
+            self._held = self.moments()
+            self._held.add(other.moments(), sign)
+
+    def to_arrays(self) -> list[NDArray[Any]]:
+        """What `from_arrays` needs, beside the size and the labels."""
+        cells, labels, held = self.copies.table.cells(), self.copies.labels, self._held
+        if isinstance(held, Moments):
+            sums = np.array([held.sums[label] for label in labels])
+            return [cells.keys, cells.counts, sums, held.products[np.triu_indices(self.size)]]
+        columns = np.array([labels.index(label) for label, _ in held], np.int32)
+        vectors = stack_vectors([vector for _, vector in held], self.size)
+        return [cells.keys, cells.counts, columns, np.array([*held.values()], np.int32), vectors]
+
+    @classmethod
+    def from_arrays(
+        cls, size: int, labels: list[Label], arrays: list[NDArray[Any]]
+    ) -> "VectorSums":
+        sums, (keys, counts, *held) = cls(), arrays
+        sums.size, sums.copies = size, Counts(tuple(labels), Cells(keys.copy(), counts.copy()))
+        if len(held) == 2:
+            totals, triangle = held
+            products, upper = np.empty((size, size), np.int64), np.triu_indices(size)
+            products[upper] = products.T[upper] = triangle
+            sums._held = Moments(dict(zip(labels, totals.copy(), strict=True)), products)
+        else:
+            rows = zip(*held, strict=True)
+            sums._held = Counter({(labels[c], row.tobytes()): int(w) for c, w, row in rows})
+        return sums
+
+    def __eq__(self, other: object) -> bool:
+        """Compare what was learned, whatever the order it was learned in."""
+        if not isinstance(other, VectorSums):
+            return NotImplemented
+        ours, theirs = self.moments(), other.moments()
+        return (
+            self.copies == other.copies
+            and np.array_equal(ours.products, theirs.products)
+            and all(np.array_equal(ours.sums[it], theirs.sums[it]) for it in self.copies.labels)
+        )
+
+
+def _hash(vectors: list[bytes]) -> Hashes:
+    return in_family(WORDS, hash_bytes(vectors))
+
+
+def _sum_up(listed: Counter[tuple[Label, bytes]], size: int) -> Moments:
+    moments, rows = Moments({}, np.zeros((size, size), np.int64)), list(listed.items())
+    for start in range(0, len(rows), EXACT_ROWS):
+        keys, weights = zip(*rows[start : start + EXACT_ROWS], strict=True)
+        table = stack_vectors([vector for _, vector in keys], size)
+        weighted = table * np.array(weights, np.int64)[:, None]
+        moments.products += (weighted.T.astype(np.float64) @ table).astype(np.int64)
+        for (label, _), row in zip(keys, weighted, strict=True):
+            moments.sums[label] = moments.sums.get(label, 0) + row
+    return moments
