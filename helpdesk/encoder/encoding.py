@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer, Truncation
 
+from classifier import round_vectors
 from helpdesk.encoder import MANIFEST, EncoderError
-
-VECTOR_LENGTH = 400
-"""As long as it can be while each of a vector's numbers still fits in a byte."""
 
 TOKENS_AT_ONCE = 512
 CHARACTERS_PER_TOKEN = 20
@@ -44,7 +42,7 @@ class Encoder:
             raise EncoderError(f"The model in {folder} could not be loaded: {error}") from error
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.int8]:
-        """A row for each text, of about `VECTOR_LENGTH`. Only the start of a long text is read.
+        """A row for each text. Only the start of a long text is read.
 
         Only texts with equally many tokens share a batch, so no time is spent on padding. Another
         processor may round differently: whatever must be unlearned exactly needs a stored vector.
@@ -75,6 +73,4 @@ class Encoder:
         if self._dense:
             weight, bias = self._dense["linear.weight"], self._dense.get("linear.bias", 0)
             pooled = np.tanh(pooled @ weight.T + bias)
-        scaled = VECTOR_LENGTH * pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
-        vectors: NDArray[np.int8] = np.rint(scaled).clip(-127, 127).astype(np.int8)
-        return vectors
+        return round_vectors(pooled)
