@@ -19,7 +19,7 @@ from classifier._storage.saving import DamagedModelError
 from classifier.blend import Blend
 from classifier.counts import Counts
 from classifier.explanation import Disagreement, Explanation
-from classifier.features import Features, featurise, split_by_length
+from classifier.features import Features, Vectors, featurise, split_by_length
 from classifier.metrics import least_cost
 from classifier.model import TextClassifier
 from classifier.textbook import Bernoulli, Categorical, Complement, Multinomial
@@ -38,6 +38,7 @@ __all__ = [
     "Multinomial",
     "NotLearnedError",
     "TextClassifier",
+    "Vectors",
     "featurise",
     "least_cost",
     "metrics",

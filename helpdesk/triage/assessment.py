@@ -4,11 +4,11 @@ import logging
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 from uuid import UUID
 
-from classifier import Features, TextClassifier, featurise, split_by_length
+from classifier import Features, TextClassifier, Vectors, featurise, split_by_length
 from helpdesk.triage import risk as risks
 from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.models import STARTER, Scheme
@@ -133,19 +133,23 @@ class Assessor:
         texts: Sequence[str],
         known_signs: Iterable[Sequence[SignMatch] | None] | None = None,
         recorded: Iterable[Sequence[Stage]] | None = None,
+        vectors: Vectors | None = None,
     ) -> list[Assessment]:
         """Never raises: a message must reach the queue even if scoring fails.
 
         `known_signs` spares matching a text whose signs were found under these same rules.
         `recorded` gives, for each text, the stages in the mother's details.
+        `vectors` gives each text's meaning, or None for one that is to be read by words alone.
         """
         assessments: list[Assessment] = []
         signs = iter(known_signs or repeat(None))
         stages = iter(recorded or repeat(()))
+        meanings = iter(repeat(None) if vectors is None else vectors)
         chunks = split_by_length(texts) if len(texts) >= FEWEST_TO_BATCH else zip(texts)
         for chunk in chunks:
+            own_vectors = list(islice(meanings, len(chunk)))
             try:
-                readings = self._read(chunk)
+                readings = self._read(chunk, own_vectors)
             except Exception as error:
                 logger.error("The model failed (%s)", type(error).__name__)
                 readings = [Reading()] * len(chunk)
@@ -191,8 +195,8 @@ class Assessor:
         recorded = [stage for stage in first.stages if stage.is_recorded]
         return self.judge(text, reading, matches, recorded)
 
-    def _read(self, texts: Sequence[str]) -> list[Reading]:
-        features = featurise(texts)
+    def _read(self, texts: Sequence[str], vectors: Vectors | None = None) -> list[Reading]:
+        features = featurise(texts, vectors)
         with self.lock:
             urgency, topic, syndrome = (self._suggest(scheme, features) for scheme in Scheme)
             familiarity, urgency = self._anchor_to_starter(features, urgency)
