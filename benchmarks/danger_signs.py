@@ -10,19 +10,19 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from importlib.resources import files
 
 from helpdesk.triage.signs import Context, SignMatch, SignMatcher, SignRule, shipped_signs
+from helpdesk.triage.signs.packs import STARTER_FOLDER, default_codes
 
 LONGEST_MESSAGE = 20_000
 FLOORS = ("emergency", "urgent", "past or general", "no sign")
 
 
 def read_messages() -> list[dict[str, str]]:
-    folder = files("helpdesk.triage") / "starter" / "messages"
     return [
         row
-        for file in sorted(folder.iterdir(), key=str)
+        for code in default_codes()
+        for file in sorted(STARTER_FOLDER.glob(f"languages/{code}/messages/*.csv"))
         for row in csv.DictReader(file.read_text(encoding="utf-8").splitlines())
         if row["urgency"]
     ]

@@ -23,7 +23,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-STARTER = Path(__file__).parent.parent / "helpdesk/triage/starter/messages"
+STARTER = Path(__file__).parent.parent / "helpdesk/triage/starter/languages"
 SCHEMES = ("urgency", "topic", "syndrome")
 LABELLED = ("language", *SCHEMES)
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
@@ -31,9 +31,10 @@ BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 def write_file(path: Path, rows: int, *, one_way: bool) -> None:
     starter = []
-    for source in sorted(STARTER.glob("*.csv")):
+    for source in sorted(STARTER.glob("*/messages/*.csv")):
         with source.open(encoding="utf-8", newline="") as file:
-            starter += [row for row in csv.DictReader(file) if all(map(row.get, SCHEMES))]
+            labelled = (row for row in csv.DictReader(file) if all(map(row.get, SCHEMES)))
+            starter += [{**row, "language": source.parts[-3]} for row in labelled]
     chance, start = random.Random(0), datetime(2024, 1, 1, tzinfo=UTC)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)

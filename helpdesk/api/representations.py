@@ -144,7 +144,7 @@ def describe_rows(conversations: Iterable[Conversation], rules: Rules) -> list[R
         waiting[message.conversation_id].append(message)
     followed = [each for each in conversations if each.case_band is not None]
     cases = {case.conversation_id: case for case in open_cases().filter(conversation__in=followed)}
-    replies, thanks = last_replies(conversations), set(only_thanks(conversations, rules))
+    replies, thanks = last_replies(conversations, rules), set(only_thanks(conversations, rules))
     return [
         {
             "conversation": row.pk,

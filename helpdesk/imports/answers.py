@@ -14,12 +14,10 @@ from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.imports.entries import Problem, Reader, refuse_problems
 from helpdesk.imports.tables import RowNumber, Table, TableError, parse_table
-from helpdesk.inbox.cleaning import language_code
 from helpdesk.inbox.models import Desk, SavedAnswer
 from helpdesk.inbox.saved_answers import LOSS_TOPIC, unknown_placeholders
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.models import Scheme
-from helpdesk.triage.signs import LANGUAGES
 from helpdesk.triage.signs.words import fold
 from helpdesk.ui.tables import BYTE_ORDER_MARK, guard
 
@@ -145,7 +143,8 @@ class AnswerReader(Reader):
             number=number,
             title=cells["title"],
             text=_plain_lines(cells["text"]),
-            language=language_code(normalize("NFKC", cells["language"]).rstrip(".")) or "en",
+            language=current_rules().language_code(normalize("NFKC", cells["language"]).rstrip("."))
+            or "en",
             topic_ids=self._read_topics(number, cells["topic"]),
             translation_of=cells["translation_of"] if "translation_of" in self.columns else None,
             suits_baby_loss=self._read_yes_or_no(number, cells, "suits_baby_loss"),
@@ -194,7 +193,7 @@ class AnswerReader(Reader):
                 "No new answer is offered after the loss of a baby until you mark it as suitable. "
                 f"File condolences under {LOSS_TOPIC}, so that nobody else is offered them."
             )
-        if unnamed := sorted({row.language for row in rows}.difference(LANGUAGES)):
+        if unnamed := sorted({row.language for row in rows}.difference(current_rules().languages)):
             self.notices.append(
                 "These are taken for language codes, and are offered first only to mothers with "
                 f"the same code: {', '.join(unnamed[:10])}."
@@ -269,7 +268,7 @@ def _details(answer: SavedAnswer) -> tuple[object, ...]:
 
 
 def _key(answer: Row | SavedAnswer) -> tuple[str, str]:
-    return _title_key(answer.title), language_code(answer.language)
+    return _title_key(answer.title), current_rules().language_code(answer.language)
 
 
 def _title_key(title: str) -> str:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from helpdesk.imports.dates import read_clock, read_dates
 from helpdesk.imports.layouts import Columns
 from helpdesk.imports.tables import RowNumber, Table, TableError
-from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text, language_code
+from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text
+from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.models import Scheme
 from helpdesk.ui.tables import unguard
 
@@ -92,7 +93,7 @@ class Reader:
                 texts,
                 self.read_cells("external_id"),
                 self.read_times(),
-                map(cache(language_code), self.read_cells("language")),
+                map(cache(current_rules().language_code), self.read_cells("language")),
                 self.read_cells("place"),
                 map(shared_labels, zip(*map(self.read_cells, Scheme.values), strict=True)),
             )

@@ -6,8 +6,6 @@ from datetime import datetime, timedelta
 import phonenumbers
 from django.conf import settings
 
-from helpdesk.triage.signs import LANGUAGES
-
 LONGEST_TEXT = 20_000
 """Five times any provider's limit."""
 
@@ -16,12 +14,6 @@ OLDEST_BELIEVABLE = timedelta(days=365)
 
 YEARS = range(1900, 2200)
 """A time outside these is a placeholder or a typo, and may overflow in another time zone."""
-
-LANGUAGE_CODES = {
-    spelling: code
-    for code, name in LANGUAGES.items()
-    for spelling in (name.lower(), re.sub("^(isi|si|se|xi|tshi)", "", name.lower()))
-}
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 WRITTEN_NUMBER = re.compile(r"(?:tel:|sms:|whatsapp:)?\s*(\(?\+?[\d\s().\-/]{7,30})", re.IGNORECASE)
@@ -51,11 +43,6 @@ def clean_sender(sender: str) -> str:
         if standard == digits or digits[0] == "0" or phonenumbers.is_valid_number(number):
             return standard
     return digits if digits.startswith("+") else sender
-
-
-def language_code(typed: str) -> str:
-    """The code for a language's name, as in isiZulu or Zulu. Anything else is taken for a code."""
-    return LANGUAGE_CODES.get(typed.lower(), typed.lower())
 
 
 def time_written(sent_at: datetime | None, received_at: datetime, *, is_history: bool) -> datetime:

@@ -21,8 +21,7 @@ from helpdesk.inbox.rescoring import rerank
 from helpdesk.inbox.undo_log import end_undo, undoable
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
-from helpdesk.triage.model_cache import current_assessor
-from helpdesk.triage.short_replies import is_plain_thanks
+from helpdesk.triage.model_cache import current_assessor, current_rules
 
 
 def close_conversation(
@@ -64,6 +63,7 @@ def needs_reason(conversation: Conversation) -> bool:
         return False
     # Thanks for a reply is an emergency only because of the mother's case, which stays open.
     texts = conversation.messages.filter(is_waiting=True).values_list("text", "question_band")
+    is_plain_thanks = current_rules().short_replies.is_plain_thanks
     is_thanks = bool(texts) and all(
         is_plain_thanks(text) and asked is None for text, asked in texts
     )

@@ -24,10 +24,8 @@ from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import UnknownLabelError
-from helpdesk.triage.signs import LANGUAGES
 from helpdesk.ui.forms import IdField
 
-LANGUAGE_CHOICES = [(code, name) for code, name in LANGUAGES.items() if code != "sms"]
 SHOW_CHOICES = [
     ("", "All waiting"),
     ("mine", "Mine"),
@@ -60,10 +58,10 @@ class FilterForm(forms.Form):
     show = forms.ChoiceField(required=False, choices=SHOW_CHOICES)
     band = forms.ChoiceField(required=False, choices=[(band.slug, band.slug) for band in Band])
     topic = forms.IntegerField(required=False, min_value=1, max_value=2**31)
-    language = forms.ChoiceField(required=False, choices=LANGUAGE_CHOICES)
+    language = forms.CharField(required=False, max_length=35)
     page = forms.IntegerField(required=False, min_value=2, max_value=100_000)
 
-    shows, languages = SHOW_CHOICES, LANGUAGE_CHOICES
+    shows = SHOW_CHOICES
 
     def __init__(self, query: QueryDict) -> None:
         super().__init__(query)
@@ -378,7 +376,7 @@ class DetailsForm(ChangesForm):
 
     def __init__(self, data: QueryDict | None = None, *, contact: Contact) -> None:
         super().__init__(data, initial={name: getattr(contact, name) for name in self.base_fields})
-        languages = {"": "Not known", **dict(LANGUAGE_CHOICES)}
+        languages = {"": "Not known", **current_rules().languages}
         # The page may have been drawn with a language that a colleague has since changed.
         for code in (contact.language, self.data.get("initial-language", "")):
             languages.setdefault(code, code)

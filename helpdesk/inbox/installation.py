@@ -8,11 +8,12 @@ from django.db.models import F
 
 from helpdesk.bulk import insert_all
 from helpdesk.inbox.models import Desk, SavedAnswer
-from helpdesk.triage.models import DangerSign, Example, Label, Policy, TriageState
+from helpdesk.triage.models import DangerSign, Example, Label, Language, Policy, TriageState
 from helpdesk.triage.starter.loading import (
     starter_digest,
     starter_examples,
     starter_labels,
+    starter_languages,
     starter_signs,
 )
 from helpdesk.triage.upkeep import rebuild
@@ -27,10 +28,12 @@ def install_defaults(*, with_examples: bool = True) -> None:
             single_row.objects.create()
         TriageState.change(starter_digest=starter_digest())
         labels = Label.objects.bulk_create(starter_labels())
+        languages = Language.objects.bulk_create(starter_languages())
         DangerSign.objects.bulk_create(starter_signs())
         _add_starter_answers()
         if with_examples:
-            insert_all(starter_examples({(each.scheme, each.slug): each.pk for each in labels}))
+            label_ids = {(each.scheme, each.slug): each.pk for each in labels}
+            insert_all(starter_examples(languages, label_ids))
             Example.objects.update(learned_label=F("label"), learned_weight=F("weight"))
         rebuild()
 

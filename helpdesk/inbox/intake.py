@@ -202,7 +202,7 @@ class IntakeBatch:
             fingerprint=item.fingerprint or self._fingerprint(address, item.external_id),
             kind=item.kind,
             text=clean_text(item.text)[:LONGEST_TEXT],
-            language=clean_text(item.language).strip().lower()[:35],  # Lowering can lengthen it.
+            language=self.assessor.rules.language_code(clean_text(item.language).strip())[:35],
             place=" ".join(clean_text(item.place).split())[:150],
             is_place_assumed=not item.place.strip(),
             sent_at=item.sent_at,
@@ -256,14 +256,14 @@ class IntakeBatch:
     ) -> list[tuple[Conversation, list[Message]]]:
         """Save new mothers and changed details. Returns each conversation with its messages."""
         threads: dict[int, tuple[Conversation, list[Message]]] = {}
-        changed, choices = set(), []
+        changed, choices, rules = set(), [], self.assessor.rules
         for arrival, conversation in zip(arrivals, conversations, strict=True):
             # By identity, since an unsaved conversation cannot be hashed.
             threads.setdefault(id(conversation), (conversation, []))[1].append(arrival.message)
             contact = conversation.contact
             before = _read_details(contact)
             self._update_contact(contact, arrival)
-            if not self.as_history and (choice := apply_keyword(contact, arrival.message)):
+            if not self.as_history and (choice := apply_keyword(contact, arrival.message, rules)):
                 choices.append((conversation, choice))
             if conversation.pk and _read_details(contact) != before:
                 changed.add(contact)

@@ -9,11 +9,8 @@ from django.utils.crypto import salted_hmac
 from helpdesk.inbox.cleaning import clean_sender
 from helpdesk.inbox.events import Change
 from helpdesk.inbox.models import Contact, KeptOptOut, Message
-
-STOP_WORDS = frozenset(
-    {"stop", "stopall", "stop all", "unsubscribe", "opt out", "opt-out", "optout"}
-)
-START_WORDS = frozenset({"start", "unstop"})
+from helpdesk.triage.rules import Rules
+from helpdesk.triage.signs.lexicon import as_keyword
 
 
 class KeptCount(NamedTuple):
@@ -21,18 +18,18 @@ class KeptCount(NamedTuple):
     unreadable: int  # Kept under another secret key.
 
 
-def apply_keyword(contact: Contact, message: Message) -> Change | None:
+def apply_keyword(contact: Contact, message: Message, rules: Rules) -> Change | None:
     """The keyword must be the whole message: "the bleeding won't stop" is not STOP.
 
     Returns what to announce. A second STOP counts, since it shows that messages still reach her.
     """
-    word = message.text.strip(" \t\r\n.!").casefold()
+    word, lexicon = as_keyword(message.text), rules.packs.every
     is_undated_import = message.import_id is not None and message.written_at != message.sent_at
-    if word in STOP_WORDS or (word in START_WORDS and not is_undated_import):
+    if word in lexicon["stop"] or (word in lexicon["start"] and not is_undated_import):
         was_out_since = contact.opted_out_at and (contact.opt_chosen_at or contact.opted_out_at)
         record_choice(
             contact,
-            opts_out=word in STOP_WORDS,
+            opts_out=word in lexicon["stop"],
             at=message.written_at,
             heard_at=message.received_at,
         )

@@ -9,15 +9,7 @@ from django.utils import timezone
 from helpdesk.inbox.models import Conversation, Message, Reply
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
-from helpdesk.triage.short_replies import (
-    as_statement,
-    find_questions,
-    is_courtesy,
-    is_reversed,
-    is_short_answer,
-    says_no,
-    says_yes,
-)
+from helpdesk.triage.short_replies import as_statement, is_courtesy
 
 ANSWERED_WITHIN = timedelta(days=14)
 """A message that comes later than this after a reply is taken to be about something new."""
@@ -48,7 +40,7 @@ def find_quoted(messages: Iterable[Message]) -> dict[int, Message | Reply]:
     }
 
 
-def last_replies(conversations: Iterable[Conversation]) -> dict[int, Reply]:
+def last_replies(conversations: Iterable[Conversation], rules: Rules) -> dict[int, Reply]:
     """The reply that each waiting mother is answering, by conversation id.
 
     It is the one that she quotes, or else the nurse's last question, or else the last reply.
@@ -58,7 +50,7 @@ def last_replies(conversations: Iterable[Conversation]) -> dict[int, Reply]:
     for row in rows:
         earlier = [r for r in recent[row.pk] if row.is_check or r.seen < (row.last_message_id or 0)]
         if together := _sent_together(earlier):
-            asking = [reply for reply in together if find_questions(reply.text)]
+            asking = [reply for reply in together if rules.short_replies.find_questions(reply.text)]
             found[row.pk] = (asking or together)[-1]
     if several := [pk for pk, replies in recent.items() if len(replies) > 1]:
         quoting = Message.objects.filter(is_waiting=True, conversation__in=several)
@@ -73,7 +65,7 @@ def read_as_answers(messages: Sequence[Message], rules: Rules) -> list[Message]:
 
     Only a short answer costs a query, so most messages are taken in without one.
     """
-    answers = [message for message in messages if is_short_answer(message.text)]
+    answers = [message for message in messages if rules.short_replies.is_short_answer(message.text)]
     recent = _recent_replies([message.conversation for message in answers])
     quotes = find_quoted(answers)
     for message in answers:
@@ -87,7 +79,9 @@ def read_as_answers(messages: Sequence[Message], rules: Rules) -> list[Message]:
 
 def _band_as_answer(answer: str, replies: Iterable[Reply], rules: Rules) -> int | None:
     """A yes or a no that affirms a danger sign is that sign. Any other answer needs a look."""
-    questions = [each for reply in replies for each in find_questions(reply.text)]
+    questions = [
+        each for reply in replies for each in rules.short_replies.find_questions(reply.text)
+    ]
     questions = [each for each in questions if not is_courtesy(each)]
     if not questions:
         return None
@@ -103,9 +97,10 @@ def _signs_affirmed(answer: str, question: str, rules: Rules) -> set[int]:
 
     if_yes = signs_in(question) | signs_in(as_statement(question, is_denied=False))
     if_no = signs_in(as_statement(question, is_denied=True))
-    if not is_reversed(question):
+    if not rules.short_replies.is_reversed(question):
         if_no -= if_yes  # The phrases match "I am not bleeding" too.
-    return (if_yes if says_yes(answer) else set()) | (if_no if says_no(answer) else set())
+    says_yes, says_no = rules.short_replies.says_yes(answer), rules.short_replies.says_no(answer)
+    return (if_yes if says_yes else set()) | (if_no if says_no else set())
 
 
 def _recent_replies(conversations: Sequence[Conversation]) -> defaultdict[int, list[Reply]]:

@@ -17,7 +17,6 @@ from helpdesk.inbox.queue import free
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.rules import Rules
-from helpdesk.triage.short_replies import asks_for_nothing, find_questions, is_plain_thanks
 
 TOPICS = ("acknowledgement", "compliment")
 KINDS = (Message.Kind.TEXT, Message.Kind.REACTION)
@@ -44,7 +43,8 @@ def only_thanks(conversations: Iterable[Conversation], rules: Rules) -> list[Con
     for message in Message.objects.filter(is_waiting=True, conversation__in=rows):
         waiting[message.conversation_id].append(message)
     rows = [row for row in rows if all(_is_thanks(each, rules) for each in waiting[row.pk])]
-    asked = {pk for pk, reply in last_replies(rows).items() if find_questions(reply.text)}
+    replies = last_replies(rows, rules).items()
+    asked = {pk for pk, reply in replies if rules.short_replies.find_questions(reply.text)}
     return [row for row in rows if row.pk not in asked]
 
 
@@ -55,6 +55,7 @@ def thanking_in_a_case() -> set[int]:
         conversation__status=Conversation.Status.WAITING,
         conversation__raised_by=Conversation.RaisedBy.CASE,
     )
+    is_plain_thanks = current_rules().short_replies.is_plain_thanks
     thanking, others = set[int](), set[int]()
     for message in messages:
         is_mild = message.kind in KINDS and message.band > Band.URGENT and not message.signs
@@ -99,7 +100,8 @@ def _is_thanks(message: Message, rules: Rules) -> bool:
         return False
     has_symptom = _slug(message.shown_syndrome_id, rules) not in ("", "other")
     is_praise = _slug(message.shown_topic_id, rules) == "compliment" and not has_symptom
-    return is_plain_thanks(message.text) or (is_praise and asks_for_nothing(message.text))
+    reader, text = rules.short_replies, message.text
+    return reader.is_plain_thanks(text) or (is_praise and reader.asks_for_nothing(text))
 
 
 def _slug(label_id: int | None, rules: Rules) -> str:

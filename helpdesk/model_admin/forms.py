@@ -11,10 +11,9 @@ from helpdesk.stale_forms import EditForm
 from helpdesk.triage.bands import FLOOR_CHOICES, URGENCIES, Band
 from helpdesk.triage.label_editing import LONGEST_TARGET_MINUTES
 from helpdesk.triage.model_cache import current_rules
-from helpdesk.triage.models import DangerSign, Label, Scheme
+from helpdesk.triage.models import DangerSign, Label, Language, Scheme
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.sign_editing import MOST_LINES, SignDraft, check_draft
-from helpdesk.triage.signs import LANGUAGES
 from helpdesk.triage.signs.phrases import MAX_PHRASE_LENGTH
 from helpdesk.triage.starter.upgrading import Difference, SignUpdate
 from helpdesk.ui.forms import DateRangeForm
@@ -165,12 +164,12 @@ class SignForm(EditForm):
         if sign:
             initial = {**vars(sign), **sign.phrases}
         super().__init__(data, initial=initial)
-        self.sign = sign
+        self.sign, self._languages = sign, rules.phrase_languages
         bands = [(band, rules.band_name(band)) for band, _ in FLOOR_CHOICES]
         self.fields["minimum_band"].choices = bands  # type: ignore[attr-defined]
-        for code, language in LANGUAGES.items():
+        for code, language in self._languages.items():
             self.fields[code] = LinesField(label=f"{language} phrases")
-        for name in (*LANGUAGES, "exceptions", "stage_minimums"):
+        for name in (*self._languages, "exceptions", "stage_minimums"):
             rows = len(self[name].value().splitlines()) + 2
             self.fields[name].widget.attrs["rows"] = min(max(rows, 3), MOST_ROWS)
 
@@ -182,18 +181,20 @@ class SignForm(EditForm):
         """Each language's name, its field and how many lines it has."""
         return [
             (language, self[code], len(self[code].value().splitlines()))
-            for code, language in LANGUAGES.items()
+            for code, language in self._languages.items()
         ]
 
     @property
     def draft(self) -> SignDraft:
         data = self.cleaned_data
+        # A language that is switched off has no field, and keeps its phrases.
+        phrases = (self.sign.phrases if self.sign else {}) | {c: data[c] for c in self._languages}
         return SignDraft(
             name=" ".join(data["name"].split()),
             group=data["group"],
             minimum_band=data["minimum_band"],
             flag=data["flag"],
-            phrases={code: data[code] for code in LANGUAGES if data[code]},
+            phrases={code: lines for code, lines in phrases.items() if lines},
             exceptions=data["exceptions"],
             stage_minimums=data["stage_minimums"],
             keeps_minimum=data["keeps_minimum"],
@@ -258,7 +259,10 @@ class UpdateForm(forms.Form):
 
     @property
     def rows(self) -> list[tuple[int, Difference, str, bool]]:
-        parts, ticked = {code: f"{name} phrase" for code, name in LANGUAGES.items()}, self.ticked
+        names = (
+            dict(Language.objects.values_list("code", "name")) | current_rules().phrase_languages
+        )
+        parts, ticked = {code: f"{name} phrase" for code, name in names.items()}, self.ticked
         return [
             (number, each, parts.get(each.part, each.part), each in ticked)
             for number, each in enumerate(self.differences)

@@ -57,7 +57,7 @@ class TrialRules(Rules):
     ) -> None:
         policy = copy.copy(rules.policy)
         policy.miss_cost = miss_cost
-        super().__init__(rules.labels.values(), rules.signs.values(), policy)
+        super().__init__(rules.labels.values(), rules.signs.values(), policy, rules.packs)
         self.found = found
 
     def find_signs(self, text: str) -> tuple[SignMatch, ...]:

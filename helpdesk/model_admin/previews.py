@@ -185,7 +185,7 @@ def _warn_of_floor(before: Label, after: Label, rules: Rules) -> list[str]:
 def _try_rules(key: int, draft: SignDraft | None, rules: Rules) -> Rules:
     """The other signs come too: a word that one of them knows is never taken for a misspelling."""
     signs = {**rules.signs, key: DangerSign(pk=key, **asdict(draft))} if draft else {}
-    return Rules(rules.labels.values(), signs.values(), rules.policy)
+    return Rules(rules.labels.values(), signs.values(), rules.policy, rules.packs)
 
 
 def _find(key: int, rules: Rules, message: Message, recorded: Sequence[Stage]) -> Match | None:

@@ -22,14 +22,13 @@ from helpdesk.imports.dates import read_dates
 from helpdesk.imports.entries import Problem, Reader, refuse_problems
 from helpdesk.imports.models import ContactChange
 from helpdesk.imports.tables import Table, TableError, parse_table
-from helpdesk.inbox.cleaning import language_code
 from helpdesk.inbox.clinics import place_recent_messages
 from helpdesk.inbox.commits import retry_races
 from helpdesk.inbox.intake import find_addresses, insert_conversations
 from helpdesk.inbox.models import Contact, Conversation
 from helpdesk.inbox.models.conversations import PREGNANCY
 from helpdesk.inbox.rescoring import rescore_mothers
-from helpdesk.triage.signs import LANGUAGES
+from helpdesk.triage.model_cache import current_rules
 
 HEADINGS = {
     "sender": (
@@ -160,7 +159,7 @@ class RegisterFile:
 
     def _read_languages(self) -> list[str]:
         codes = list(map(cache(read_language), self._reader.read_cells("language")))
-        if unknown := sorted(set(codes) - {"", *LANGUAGES}):
+        if unknown := sorted(set(codes) - {"", *current_rules().languages}):
             named = ", ".join(unknown[:10])
             self._reader.notices.append(f"Languages that the desk does not know: {named}.")
         return codes
@@ -208,7 +207,7 @@ def one_line(text: str) -> str:
 
 
 def read_language(typed: str) -> str:
-    return language_code(typed)[:35]  # Lowering can lengthen it.
+    return current_rules().language_code(typed)[:35]  # Lowering can lengthen it.
 
 
 def match_headings(table: Table, headings: dict[str, tuple[str, ...]]) -> dict[str, str]:

@@ -46,6 +46,11 @@ class LocalCopy:
             stamped = self._stamped_rules = (stamp, Rules.load())
         return stamped[1]
 
+    @property
+    def last_rules(self) -> Rules | None:
+        """The rules that were last used, which costs no query."""
+        return self._stamped_rules[1] if self._stamped_rules else None
+
     def assessor(self) -> Assessor:
         triage_version = current_triage_version()
         _, lineage, version = triage_version

@@ -1,6 +1,7 @@
-"""Labels, danger signs, examples, and the published models."""
+"""Labels, languages, danger signs, examples, and the published models."""
 
 import uuid
+from dataclasses import replace
 from functools import cache
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from django.utils import timezone
 from helpdesk.bulk import PreparedFilter
 from helpdesk.foreign_keys import optional_user
 from helpdesk.triage.bands import FLOOR_CHOICES
+from helpdesk.triage.signs import Pack, shipped_packs
 
 DESK_WEIGHT = 4
 """A starter example weighs 1 to 3, so a desk's own labels soon outweigh them."""
@@ -58,6 +60,39 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Language(models.Model):
+    """A language that the desk reads, or once read. Its phrases are kept on the danger signs.
+
+    Only what admins changed is stored here, so a better shipped pack arrives without undoing it.
+    """
+
+    code = models.CharField(max_length=35, unique=True)
+    name = models.CharField(max_length=60)
+    is_on = models.BooleanField(default=True)
+    word_changes = models.JSONField(
+        default=dict, help_text="By list, each word that was added (true) or removed (false)."
+    )
+    message_changes = models.JSONField(
+        default=dict, help_text="By text, a starter message's labels, or null if it was removed."
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def shipped(self) -> Pack:
+        """The pack that ships for it, which may be empty."""
+        return shipped_packs().get(self.code) or Pack(self.code, self.name)
+
+    @property
+    def pack(self) -> Pack:
+        words = dict(self.shipped.words)
+        for name, changes in self.word_changes.items():
+            listed = dict.fromkeys(words.get(name, ()), True) | changes
+            words[name] = tuple(word for word, is_kept in listed.items() if is_kept)
+        return replace(self.shipped, name=self.name, words=words)
 
 
 class DangerSign(models.Model):

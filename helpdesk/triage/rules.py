@@ -1,4 +1,4 @@
-"""The admins' labels, danger signs and policy, as one unchanging value."""
+"""The admins' labels, languages, danger signs and policy, as one unchanging value."""
 
 import uuid
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,10 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from helpdesk.triage.bands import URGENCIES, Band
-from helpdesk.triage.models import DangerSign, Label, Policy, Scheme, TriageState
-from helpdesk.triage.signs import Context, SignMatch, SignMatcher, SignRule
+from helpdesk.triage.models import DangerSign, Label, Language, Policy, Scheme, TriageState
+from helpdesk.triage.short_replies import ShortReplies
+from helpdesk.triage.signs import Context, Packs, SignMatch, SignMatcher, SignRule, shipped_packs
+from helpdesk.triage.signs.packs import SHORTHAND
 from helpdesk.triage.signs.stages import (
     Stage,
     StageMinimum,
@@ -46,8 +48,16 @@ class UnknownLabelError(ValueError):
 
 
 class Rules:
-    def __init__(self, labels: Iterable[Label], signs: Iterable[DangerSign], policy: Policy):
-        self.policy = policy
+    def __init__(
+        self,
+        labels: Iterable[Label],
+        signs: Iterable[DangerSign],
+        policy: Policy,
+        packs: Packs | None = None,
+    ) -> None:
+        self.policy, self.packs = policy, packs or Packs.shipped()
+        self.languages = {code: pack.name for code, pack in self.packs.items()}
+        """The names of the languages that are switched on, by code."""
         self.labels = {label.pk: label for label in labels}
         self.signs = {sign.pk: sign for sign in signs}
         self.urgencies = {band: self.find_label(Scheme.URGENCY, band.slug) for band in URGENCIES}
@@ -59,7 +69,28 @@ class Rules:
 
     @classmethod
     def load(cls) -> "Rules":
-        return cls(Label.objects.all(), DangerSign.objects.all(), Policy.load())
+        languages = Language.objects.filter(is_on=True).defer("message_changes")
+        packs = Packs(language.pack for language in languages)
+        return cls(Label.objects.all(), DangerSign.objects.all(), Policy.load(), packs)
+
+    @cached_property
+    def phrase_languages(self) -> dict[str, str]:
+        """The headings that a sign's phrases are listed under."""
+        return {**self.languages, SHORTHAND: "SMS shorthand"}
+
+    def language_code(self, typed: str) -> str:
+        """The code for a language's name, as in isiZulu or Zulu. Anything else is taken for one."""
+        return self._language_codes.get(typed.lower(), typed.lower())
+
+    @cached_property
+    def _language_codes(self) -> dict[str, str]:
+        packs = (*shipped_packs().values(), *self.packs.values())
+        codes = {name.lower(): p.code for p in packs for name in (*p.other_names, p.name)}
+        return codes | {code: code for code in self.packs}
+
+    @cached_property
+    def short_replies(self) -> ShortReplies:
+        return ShortReplies(self.packs.every)
 
     def choices(self, scheme: str) -> list[Label]:
         """The labels that can be suggested or chosen, in the admins' order."""
@@ -120,7 +151,8 @@ class Rules:
                 SignRule(sign.pk, sign.phrases, sign.exceptions)
                 for sign in self.signs.values()
                 if sign.is_active
-            ]
+            ],
+            self.packs,
         )
 
     def find_signs(self, text: str) -> tuple[SignMatch, ...]:
@@ -141,7 +173,7 @@ class Rules:
     ) -> tuple[Stage, ...]:
         """From the text and the mother's details. They are read only if a sign depends on them."""
         is_needed = any(match.key in self.stage_minimums for match in matches)
-        return read_stages(text, recorded) if is_needed else ()
+        return read_stages(text, recorded, self.packs.codes_for(text)) if is_needed else ()
 
     def weigh_sign(self, match: SignMatch, stages: Sequence[Stage] = ()) -> SignFloor:
         """A sign that is not told as happening needs only a look."""
@@ -189,7 +221,7 @@ class Rules:
 
 
 def announce_rule_change() -> None:
-    """Call inside the transaction that changes a label, a sign or the policy.
+    """Call inside the transaction that changes a label, a language, a sign or the policy.
 
     Every process then reloads its rules, and the worker rescores the queue. An erasure calls it
     too, since the texts that a process remembers go with its old rules.

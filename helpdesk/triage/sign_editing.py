@@ -17,8 +17,9 @@ from django.utils.text import slugify
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.triage.label_editing import changing_rules
-from helpdesk.triage.models import DangerSign
-from helpdesk.triage.signs import LANGUAGES, PhraseError, check_phrase
+from helpdesk.triage.models import DangerSign, Language
+from helpdesk.triage.signs import PhraseError, check_phrase
+from helpdesk.triage.signs.packs import SHORTHAND
 from helpdesk.triage.signs.stages import parse_stage_minimum
 
 MOST_SIGNS = 100
@@ -66,15 +67,18 @@ def check_draft(draft: SignDraft, *, sign_id: int | None = None) -> None:
     """Refuse what could not be saved. An error is filed under its field or its language."""
     if not any(draft.phrases.values()):
         raise ValidationError("Enter at least one phrase, in any language.")
-    if unknown := draft.phrases.keys() - LANGUAGES.keys():
+    languages = {SHORTHAND: "SMS shorthand", **dict(Language.objects.values_list("code", "name"))}
+    if unknown := draft.phrases.keys() - languages.keys():
         raise ValidationError(f"There is no language “{min(unknown)}”.")
     lists = {
         **draft.phrases,
         "exceptions": draft.exceptions,
         "stage_minimums": draft.stage_minimums,
     }
-    if sum(map(len, lists.values())) > MOST_LINES:
-        raise ValidationError(f"A sign can have {MOST_LINES} lines. Join some with /, or split it.")
+    if max(map(len, lists.values())) > MOST_LINES:
+        raise ValidationError(
+            f"A sign can have {MOST_LINES} lines in a language. Join some with /, or split it."
+        )
     errors: dict[str, list[str]] = {}
     for kind, lines in lists.items():
         is_stage = kind == "stage_minimums"
@@ -83,7 +87,7 @@ def check_draft(draft: SignDraft, *, sign_id: int | None = None) -> None:
             try:
                 check(line)
             except PhraseError as error:
-                where = "Minimum by stage" if is_stage else LANGUAGES.get(kind, "Exceptions")
+                where = "Minimum by stage" if is_stage else languages.get(kind, "Exceptions")
                 errors.setdefault(kind, []).append(f"{where}, line {number}: {error}")
     names = DangerSign.objects.exclude(pk=sign_id or 0).values_list("name", flat=True)
     if draft.name.casefold() in map(str.casefold, names):

@@ -1,13 +1,13 @@
 """A mother's text with the telling words marked, and everything else escaped."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from helpdesk.triage.rules import Rules
-from helpdesk.triage.signs import WORD_GROUPS
+from helpdesk.triage.signs.lexicon import compile_words
+from helpdesk.triage.signs.words import fold
 
 Span = tuple[int, int]
 LEAD_IN = 30
@@ -20,17 +20,8 @@ SYMPTOMS = """
     leak* lump* nause* numb palpitation* pale poison* pressure pus rash* seiz* shak* shiver* smell*
     spotting stiff stitch* suicid* sweat* temperature unconscious weak* wheez* wound* yellow*
 """.split()  # noqa: SIM905 - a list literal would take a line for each word
-SYMPTOM_GROUPS = ("pain", "blood", "swollen", "belly", "head", "vomit")
-TIME_WORDS = frozenset({"since", "still", "yesterday", "today", *WORD_GROUPS["lasting"].words})
-PERSON_WORDS = frozenset(WORD_GROUPS["baby"].words)
-SYMPTOM = re.compile(
-    "|".join(
-        re.escape(word).replace(r"\*", r"\w*")
-        for words in (SYMPTOMS, *(WORD_GROUPS[name].words for name in SYMPTOM_GROUPS))
-        for word in words
-    ),
-    re.IGNORECASE,
-)
+SYMPTOM_GROUPS = ("[pain]", "[blood]", "[swollen]", "[belly]", "[head]", "[vomit]")
+TIME_WORDS = ("since", "still", "yesterday", "today")
 
 
 def sign_spans(text: str, rules: Rules) -> list[Span]:
@@ -39,13 +30,14 @@ def sign_spans(text: str, rules: Rules) -> list[Span]:
 
 def danger_spans(text: str, rules: Rules) -> list[Span]:
     """`sign_spans` for a nurse: a lone "since" or "he" helps to match a sign, but is none."""
-    unmarked = TIME_WORDS | PERSON_WORDS
+    unmarked = rules.packs.every.spell_out((*TIME_WORDS, "[lasting]", "[baby]"))
     return [(a, b) for a, b in sign_spans(text, rules) if text[a:b].lower() not in unmarked]
 
 
-def symptom_spans(text: str, words: Iterable[Span]) -> list[Span]:
+def symptom_spans(text: str, words: Iterable[Span], rules: Rules) -> list[Span]:
     """The model also leans on words such as "with" and "31", which tell a nurse nothing."""
-    return [(start, end) for start, end in words if SYMPTOM.fullmatch(text[start:end])]
+    symptom = compile_words(rules.packs.every.spell_out((*SYMPTOMS, *SYMPTOM_GROUPS)))
+    return [(start, end) for start, end in words if symptom.fullmatch(fold(text[start:end]))]
 
 
 def highlight(text: str, signs: Iterable[Span] = (), words: Iterable[Span] = ()) -> SafeString:

@@ -60,10 +60,11 @@ def test_a_quote_shows_what_she_is_answering(screen, receive):
     assert quote[1].strip() == "is &lt;b&gt;this&lt;/b&gt; bad"
 
 
-def test_only_words_that_mean_something_to_a_nurse_are_marked():
+def test_only_words_that_mean_something_to_a_nurse_are_marked(desk):
     text = "31 weeks with Fever coming and ngiyahlanza"
     words = [match.span() for match in re.finditer(r"\w+", text)]
-    assert [text[a:b] for a, b in symptom_spans(text, words)] == ["Fever", "ngiyahlanza"]
+    spans = symptom_spans(text, words, current_rules())
+    assert [text[a:b] for a, b in spans] == ["Fever", "ngiyahlanza"]
 
 
 def test_a_sign_is_marked_without_its_words_of_time_and_person(desk):

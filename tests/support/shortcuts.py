@@ -21,9 +21,9 @@ def shared_sign_matcher():
     """Compiling the signs takes longer than most tests, and few tests change them."""
     recent = {}
 
-    def compile_signs(sign_rules):
-        key = repr(sign_rules)
-        matcher = recent[key] = recent.pop(key, None) or SignMatcher(sign_rules)
+    def compile_signs(sign_rules, packs):
+        key = repr((sign_rules, packs))
+        matcher = recent[key] = recent.pop(key, None) or SignMatcher(sign_rules, packs)
         if len(recent) > MATCHERS_KEPT:
             recent.pop(next(iter(recent)), None)
         return matcher

@@ -18,7 +18,6 @@ from helpdesk.inbox.questions import last_replies
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
-from helpdesk.triage.short_replies import find_questions
 from helpdesk.triage.signs.stages import recorded_stages
 from helpdesk.ui.highlights import danger_spans, excerpt
 from helpdesk.ui.templatetags.ui import duration, when
@@ -173,7 +172,7 @@ def _load_rows(ids: list[int], nurse: User, rules: Rules, query: str) -> list[Ro
     found = list(Conversation.objects.filter(pk__in=ids).select_related("contact"))
     for person in ("owner", "escalated_to"):
         prefetch_related_objects([row for row in found if getattr(row, f"{person}_id")], person)
-    shown, questions, reasons = _shown_messages(found), _questions(found), _reasons(found)
+    shown, questions, reasons = _shown_messages(found), _questions(found, rules), _reasons(found)
     # Reversed once, as doing so for every row would be a tenth of the page's time.
     url = Conversation(pk=0).get_absolute_url().replace("0", "{}") + query
     return [
@@ -202,11 +201,11 @@ def _shown_messages(rows: list[Conversation]) -> dict[int, Message]:
     return {message.conversation_id: message for message in messages}
 
 
-def _questions(rows: list[Conversation]) -> dict[int, str]:
+def _questions(rows: list[Conversation], rules: Rules) -> dict[int, str]:
     """What each mother is answering: the questions in the nurse's reply, or else all of it."""
-    replies = last_replies(row for row in rows if not row.is_check)
+    replies = last_replies((row for row in rows if not row.is_check), rules)
     return {
-        pk: (" ".join(find_questions(reply.text)) or reply.text)[:EXCERPT]
+        pk: (" ".join(rules.short_replies.find_questions(reply.text)) or reply.text)[:EXCERPT]
         for pk, reply in replies.items()
     }
 

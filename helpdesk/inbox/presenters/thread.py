@@ -222,6 +222,6 @@ def _highlight(
         words: list[Span] = []
         if message == focus and message.band <= Band.URGENT:
             telling = telling_words(message.text, assessor, of_urgency=True)
-            words = symptom_spans(message.text, telling)
+            words = symptom_spans(message.text, telling, rules)
         texts[message.pk] = highlight(message.text, signs, words)
     return texts

@@ -13,13 +13,12 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods
 
 from helpdesk.accounts.access import admin_required, signed_in_user
-from helpdesk.inbox.cleaning import clean_text, language_code
-from helpdesk.inbox.forms import LANGUAGE_CHOICES
+from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.models import Reply, SavedAnswer
 from helpdesk.inbox.reply_routes import measure_sms
 from helpdesk.inbox.saved_answers import PLACEHOLDERS, holding_words, save_answer
 from helpdesk.stale_forms import ModelEditForm
-from helpdesk.triage.signs import LANGUAGES
+from helpdesk.triage.model_cache import current_rules
 from helpdesk.ui.templatetags.ui import language_name
 
 PER_PAGE = 50
@@ -30,7 +29,7 @@ class SavedAnswerForm(ModelEditForm):
     language = forms.CharField(
         max_length=35,
         widget=forms.TextInput({"list": "languages", "autocomplete": "off"}),
-        help_text="Choose a name, such as isiZulu, or type any language's code, such as sw.",
+        help_text="Choose one of the desk's languages, or type any other's code, such as fr.",
     )
 
     class Meta:
@@ -54,7 +53,8 @@ class SavedAnswerForm(ModelEditForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["language"] = LANGUAGES.get(self.instance.language, self.instance.language)
+        code = self.instance.language
+        self.initial["language"] = current_rules().languages.get(code, code)
         original = cast("forms.ModelChoiceField[SavedAnswer]", self.fields["translation_of"])
         original.empty_label = "None: this is the original"
 
@@ -62,7 +62,7 @@ class SavedAnswerForm(ModelEditForm):
         return str(self.cleaned_data["text"]).replace("\r\n", "\n")
 
     def clean_language(self) -> str:
-        return language_code(self.cleaned_data["language"])
+        return current_rules().language_code(self.cleaned_data["language"])
 
     def clean_translation_of(self) -> SavedAnswer | None:
         original: SavedAnswer | None = self.cleaned_data["translation_of"]
@@ -108,5 +108,5 @@ def edit_answer(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         save_answer(answer=answer, topics=topics, admin=signed_in_user(request))
         messages.success(request, f"Saved “{answer.title}”.")
         return redirect("saved-answers")
-    context = {"form": form, "is_new": pk is None, "languages": LANGUAGE_CHOICES}
+    context = {"form": form, "is_new": pk is None, "languages": current_rules().languages.items()}
     return render(request, "inbox/saved_answer.html", context)

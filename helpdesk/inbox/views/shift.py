@@ -96,6 +96,6 @@ def acknowledgements(request: HttpRequest) -> HttpResponse:
     for message in Message.objects.filter(is_waiting=True, conversation__in=threads).order_by("id"):
         threads[Conversation(pk=message.conversation_id)].append(message)
     record_view(actor=signed_in_user(request), action="list acknowledgements")
-    replies = last_replies(plain)
+    replies = last_replies(plain, current_rules())
     rows = [(row, replies.get(row.pk), waiting) for row, waiting in threads.items()]
     return render(request, "inbox/acknowledgements.html", {"rows": rows})

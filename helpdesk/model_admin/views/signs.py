@@ -21,7 +21,7 @@ from helpdesk.triage.model_cache import current_assessor, current_rules
 from helpdesk.triage.models import DangerSign
 from helpdesk.triage.prediction import give_reasons
 from helpdesk.triage.sign_editing import SignDraft, lapses_sign_off, record_sign_off
-from helpdesk.triage.signs import LANGUAGES, WORD_GROUPS
+from helpdesk.triage.signs.packs import GROUPS
 from helpdesk.triage.starter.upgrading import decide_update, waiting_updates
 from helpdesk.ui.forms import flashing_refusals, showing_refusals
 from helpdesk.ui.highlights import excerpt, highlight, sign_spans
@@ -35,7 +35,9 @@ def list_signs(request: HttpRequest) -> HttpResponse:
     """A sentence is tried by POST, which keeps it out of addresses and browser history."""
     rules, form = current_rules(), SentenceForm(request.POST or None)
     signs = list(rules.signs.values())
-    rows = [(sign, sum(map(len, sign.phrases.values()))) for sign in signs]
+    rows = [
+        (sign, sum(len(sign.phrases.get(c, ())) for c in rules.phrase_languages)) for sign in signs
+    ]
     in_use = [sign for sign in signs if sign.is_active]
     context = {
         "form": form,
@@ -69,12 +71,13 @@ def show_sign(request: HttpRequest, pk: int) -> HttpResponse:
             record_sign_off(sign_id=pk, seen=seen, admin=admin, **form.cleaned_data)
             messages.success(request, f"Sign-off recorded for “{sign}”.")
             return redirect("sign", pk)
+    languages = current_rules().phrase_languages.items()
     context = {
         "form": form,
         "sign": sign,
         "has_update": pk in waiting_updates(list(DangerSign.objects.all())),
-        "word_groups": WORD_GROUPS,
-        "languages": [(name, sign.phrases.get(code, [])) for code, name in LANGUAGES.items()],
+        "word_groups": _word_groups(),
+        "languages": [(name, sign.phrases.get(code, [])) for code, name in languages],
     }
     return render(request, "model_admin/signs/sign.html", context)
 
@@ -92,7 +95,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
             seen = SignDraft.of(sign).edition
             sign = sign_editing.edit_sign(sign_id=sign.pk, draft=draft, seen=seen, admin=admin)
             return _done(request, sign, "saved")
-    context: dict[str, Any] = {"form": form, "sign": sign, "word_groups": WORD_GROUPS}
+    context: dict[str, Any] = {"form": form, "sign": sign, "word_groups": _word_groups()}
     if form.is_valid():
         context |= _preview(request, sign, form.draft, form.cleaned_data["sentence"])
         context["edited_since"] = "save" in request.POST
@@ -159,6 +162,11 @@ def withdraw_sign_off(request: HttpRequest, pk: int) -> HttpResponse:
     sign_editing.withdraw_sign_off(sign_id=pk, admin=signed_in_user(request))
     messages.success(request, f"Sign-off withdrawn for “{sign}”.")
     return redirect("sign", pk)
+
+
+def _word_groups() -> list[tuple[str, str, list[str]]]:
+    lexicon = current_rules().packs.every
+    return [(name, meaning, sorted(lexicon[name])) for name, meaning in GROUPS.items()]
 
 
 def _preview(

@@ -1,7 +1,7 @@
 """Tell a sign that is happening from one that is past, or only asked or heard about.
 
 In doubt a sign is happening. The approach is that of the ConText algorithm: a cue governs the
-words near it, until a cue of the opposite kind. The cues are in context.toml.
+words near it, until a cue of the opposite kind. The cues are in context.toml and the packs.
 """
 
 import re
@@ -12,7 +12,8 @@ from enum import StrEnum
 from functools import cache, cached_property
 from itertools import accumulate
 
-from helpdesk.triage.signs.words import CONTEXT_CUES, Pause, Word
+from helpdesk.triage.signs.packs import shipped_packs
+from helpdesk.triage.signs.words import Pause, Word, drop_accents, read_word_lists
 
 REACH = 12
 """How many words a cue can stand from a sign. Many mothers write with no punctuation."""
@@ -22,6 +23,7 @@ VERB_REACH = 5
 STORY_REACH = 30
 """The same for a date elsewhere in a story that is plainly said to have ended well."""
 
+_CUES = read_word_lists("context.toml")
 _FAMILIES = {
     "dates": ("long_ago", "months_ago", "a_while_ago"),
     "well": ("well_now", "ended_well"),
@@ -43,21 +45,23 @@ class Context(StrEnum):
 
 
 @cache
-def _cue(name: str) -> re.Pattern[str]:
+def _cue(name: str, codes: tuple[str, ...]) -> re.Pattern[str]:
     """Each match starts at the space before a word, which lets a search skip the rest."""
     names = _FAMILIES.get(name, (name,))
-    cues = "|".join(line for each in names for line in CONTEXT_CUES[each].splitlines())
+    tables = [_CUES, *(pack.context for code, pack in shipped_packs().items() if code in codes)]
+    lines = (line for each in names for cues in tables for line in cues.get(each, "").splitlines())
+    cues = drop_accents("|".join(dict.fromkeys(filter(None, lines))))
     # In January, a date in the last calendar year may be only days ago.
     years = "|".join(map(str, range(1980, datetime.now(UTC).year - 1)))
     cues = re.sub(r"\((?!\?)", "(?:", cues.replace("YEAR", f"({years})"))
-    return re.compile(rf" (?:{cues})\b")
+    return re.compile(f" (?:{cues})(?:(?<= )|(?![^ ]))")
 
 
 class ContextReader:
     """Answers for one message. Positions count words, and ranges leave out their end."""
 
-    def __init__(self, words: Sequence[Word]) -> None:
-        self._words = words
+    def __init__(self, words: Sequence[Word], codes: tuple[str, ...]) -> None:
+        self._words, self._codes = words, codes
         self._text = "".join([f" {word.text}" for word in words])
         self._offsets = [0, *accumulate(len(word.text) + 1 for word in words)]
 
@@ -197,14 +201,14 @@ class ContextReader:
         return range(max(start, first - REACH), min(stop, last + 1 + REACH))
 
     def _has(self, cue: str, start: int, stop: int) -> bool:
-        return _cue(cue).search(self._text, *self._slice(start, stop)) is not None
+        return _cue(cue, self._codes).search(self._text, *self._slice(start, stop)) is not None
 
     def _find_end(self, cue: str, start: int, stop: int) -> int | None:
         """The position of the word that follows the first such cue in the range."""
         return next((found.stop for found in self._find_all(cue, start, stop)), None)
 
     def _find_all(self, cue: str, start: int, stop: int) -> Iterator[range]:
-        for found in _cue(cue).finditer(self._text, *self._slice(start, stop)):
+        for found in _cue(cue, self._codes).finditer(self._text, *self._slice(start, stop)):
             yield range(*(bisect_left(self._offsets, edge) for edge in found.span()))
 
     def _slice(self, start: int, stop: int) -> tuple[int, int]:

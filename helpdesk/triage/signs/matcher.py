@@ -9,10 +9,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from helpdesk.triage.signs.context import Context
-from helpdesk.triage.signs.phrases import Choice, Term, parse_phrase
+from helpdesk.triage.signs.lexicon import Lexicon, Packs
+from helpdesk.triage.signs.packs import ENGLISH, SHORTHAND
+from helpdesk.triage.signs.phrases import EXCEPT, Choice, Term, parse_phrase
 from helpdesk.triage.signs.reading import Place, Reading, Run
-from helpdesk.triage.signs.vocabulary import JOINING_WORDS, Vocabulary
-from helpdesk.triage.signs.words import GRAMMAR, NEGATIONS, SMALL_WORDS, list_words
+from helpdesk.triage.signs.vocabulary import Vocabulary
+from helpdesk.triage.signs.words import list_words
 
 MAX_WORDS_BETWEEN = 5
 
@@ -47,33 +49,81 @@ class _Phrase(NamedTuple):
     """The parts after an &. Each must match too, anywhere in the message."""
 
 
+_Filed = dict[int, dict[int, list[_Phrase]]]
+
+
 class SignMatcher:
     """Built once for a set of rules, then shared by threads. A bad phrase raises PhraseError."""
 
-    def __init__(self, rules: Iterable[SignRule]) -> None:
-        self._keys: list[int | str] = []
-        self._numbers: dict[Choice, int] = {}
-        self._exceptions: list[list[_Phrase]] = []
-        phrases: list[_Phrase] = []
-        for sign, rule in enumerate(rules):
-            self._keys.append(rule.key)
-            for line in dict.fromkeys(line for lines in rule.phrases.values() for line in lines):
-                phrases.append(self._compile(parse_phrase(line), sign, len(phrases)))
-            self._exceptions.append([self._compile(_parse_exception(e)) for e in rule.exceptions])
-        self._vocabulary = Vocabulary(list(self._numbers))
-        # A phrase is filed under its two least shared words, so common words wake few phrases.
-        uses = Counter(choice for phrase in phrases for choice in phrase.choices)
-        for choice, number in self._numbers.items():
-            if not (SMALL_WORDS.isdisjoint(choice) and JOINING_WORDS.isdisjoint(choice)):
-                uses[number] += len(phrases)  # Few phrases use "my", but most messages do.
-        self._phrases: dict[int, dict[int, list[_Phrase]]] = {}
-        for phrase in phrases:
-            rarest = sorted(phrase.choices, key=uses.__getitem__)[:2]
-            self._phrases.setdefault(rarest[0], {}).setdefault(rarest[-1], []).append(phrase)
+    def __init__(self, rules: Iterable[SignRule], packs: Packs | None = None) -> None:
+        """Phrases in a language that has no pack here are left out."""
+        rules = list(rules)
+        self._packs = packs = packs or Packs.shipped()
+        self._order = {rule.key: place for place, rule in enumerate(rules)}
+        self._shared = _PhraseIndex(rules, packs.shared)
+        self._separate = {code: _PhraseIndex(rules, each) for code, each in packs.separate.items()}
 
     def find(self, text: str) -> list[SignMatch]:
         """One match for each sign that is mentioned and not denied, in the order of the rules."""
-        phrases, present = self._find_candidates(text)
+        if not self._separate:
+            return self._shared.find(text, with_english=True)
+        found: dict[int | str, SignMatch] = {}
+        for index, with_english in self._choose_indexes(text):
+            for match in index.find(text, with_english=with_english):
+                if match.key not in found or found[match.key].context is not Context.PRESENT:
+                    found[match.key] = match
+        return sorted(found.values(), key=lambda match: self._order[match.key])
+
+    def remove_denied(self, text: str) -> str:
+        """The text without its plain denials of signs, for a model that sees only words."""
+        for index, with_english in self._choose_indexes(text):
+            text = index.remove_denied(text, with_english=with_english)
+        return text
+
+    def _choose_indexes(self, text: str) -> Iterator[tuple["_PhraseIndex", bool]]:
+        """English phrases are read with the words of the language that the message shows."""
+        marked = self._packs.marked_in(text)
+        yield self._shared, not marked
+        for code, index in self._separate.items():
+            yield index, code in marked
+
+
+class _PhraseIndex:
+    """The phrases of the languages that are read with one lexicon. English is always one."""
+
+    def __init__(self, rules: Sequence[SignRule], lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._keys = [rule.key for rule in rules]
+        self._numbers: dict[Choice, int] = {}
+        self._denials = {"[not]", *lexicon["negations"], *lexicon["negations_after"]}
+        self._denying: dict[Choice, bool] = {}
+        self._exceptions: list[list[_Phrase]] = []
+        phrases: list[tuple[_Phrase, bool]] = []
+        for sign, rule in enumerate(rules):
+            exceptions = dict.fromkeys(rule.exceptions)
+            for line, is_english in _list_lines(rule, lexicon.codes):
+                if line.startswith(EXCEPT):
+                    exceptions[line.removeprefix(EXCEPT)] = None
+                else:
+                    phrase = self._compile(parse_phrase(line), sign, len(phrases))
+                    phrases.append((phrase, is_english))
+            self._exceptions.append([self._compile(_parse_exception(e)) for e in exceptions])
+        self._vocabulary = Vocabulary(list(self._numbers), lexicon)
+        # A phrase is filed under its two least shared words, so common words wake few phrases.
+        uses = Counter(choice for phrase, _ in phrases for choice in phrase.choices)
+        common = lexicon["small_words"] | lexicon["joining_words"]
+        for choice, number in self._numbers.items():
+            if not common.isdisjoint(choice):
+                uses[number] += len(phrases)  # Few phrases use "my", but most messages do.
+        self._every: _Filed = {}
+        self._not_english: _Filed = {}
+        for phrase, is_english in phrases:
+            rarest = sorted(phrase.choices, key=uses.__getitem__)[:2]
+            for filed in [self._every] if is_english else [self._every, self._not_english]:
+                filed.setdefault(rarest[0], {}).setdefault(rarest[-1], []).append(phrase)
+
+    def find(self, text: str, *, with_english: bool) -> list[SignMatch]:
+        phrases, present = self._find_candidates(text, with_english)
         if not phrases:
             return []  # Most messages end here, before their words are put in order.
         exceptions = {
@@ -87,13 +137,12 @@ class SignMatcher:
         )
         return [match for match in matches if match]
 
-    def remove_denied(self, text: str) -> str:
-        """The text without its plain denials of signs, for a model that sees only words."""
-        phrases, _ = self._find_candidates(text)
+    def remove_denied(self, text: str, *, with_english: bool) -> str:
+        phrases, _ = self._find_candidates(text, with_english)
         if not phrases:
             return text
         reading = self._read(text, phrases)
-        if any(word.text in GRAMMAR["contrasts"] for word in reading.words):
+        if any(word.text in self._lexicon["contrasts"] for word in reading.words):
             return text  # In "no bleeding but ...", the denial hints at what follows.
         denied = [
             denial
@@ -109,13 +158,13 @@ class SignMatcher:
         sought = set[int]().union(*(phrase.choices for phrase in phrases))
         return Reading(text, self._vocabulary, sought)
 
-    def _find_candidates(self, text: str) -> tuple[list[_Phrase], set[int]]:
+    def _find_candidates(self, text: str, with_english: bool) -> tuple[list[_Phrase], set[int]]:
         """The phrases whose words are all somewhere in the text, and the choices that it meets."""
         recognised = map(self._vocabulary.recognise, list_words(text))
         present = set[int]().union(*[choices for word in recognised for _, choices in word])
-        candidates = []
-        for first in self._phrases.keys() & present:
-            filed = self._phrases[first]
+        candidates, phrases = [], self._every if with_english else self._not_english
+        for first in phrases.keys() & present:
+            filed = phrases[first]
             for second in filed.keys() & present:
                 for phrase in filed[second]:
                     if phrase.choices <= present:
@@ -128,12 +177,13 @@ class SignMatcher:
         near: list[Run] = []
         anywhere: list[Run] = []
         for term in terms:
-            run = tuple(self._numbers.setdefault(each, len(self._numbers)) for each in term.choices)
+            choices = map(self._lexicon.spell_out, term.choices)
+            run = tuple(self._numbers.setdefault(each, len(self._numbers)) for each in choices)
             (anywhere if term.anywhere else near).append(run)
         return _Phrase(
             sign=sign,
             order=order,
-            is_negative=any(_is_negation(each) for term in terms for each in term.choices),
+            is_negative=any(self._is_denial(each) for term in terms for each in term.choices),
             near=tuple(near or anywhere),
             anywhere=tuple(anywhere),
             choices=frozenset(choice for run in near + anywhere for choice in run).union(
@@ -142,16 +192,27 @@ class SignMatcher:
             also=also,
         )
 
+    def _is_denial(self, choice: Choice) -> bool:
+        if choice not in self._denying:
+            spellings = (each.strip("*") for each in choice | self._lexicon.spell_out(choice))
+            self._denying[choice] = not self._denials.isdisjoint(spellings)
+        return self._denying[choice]
+
+
+def _list_lines(rule: SignRule, codes: Sequence[str]) -> Iterable[tuple[str, bool]]:
+    """The sign's lines in these languages, each once, and whether only English has it."""
+    lines: dict[str, bool] = {}
+    for code in (*codes, SHORTHAND):
+        for line in rule.phrases.get(code, ()):
+            lines[line] = lines.get(line, True) and code in (ENGLISH, SHORTHAND)
+    return lines.items()
+
 
 def _parse_exception(line: str) -> list[Term]:
     """Its words stand side by side, as if in quotation marks, up to any &."""
     terms = parse_phrase(line)
     run = Term(tuple(choice for term in terms if not term.part for choice in term.choices))
     return [run, *(term for term in terms if term.part)]
-
-
-def _is_negation(choice: Choice) -> bool:
-    return any(spelling.strip("*") in NEGATIONS for spelling in choice)
 
 
 def _match_sign(

@@ -4,31 +4,21 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from helpdesk.triage.signs.words import WORD_GROUPS, fold, split_words
+from helpdesk.triage.signs.packs import ANYWHERE, GROUPS
+from helpdesk.triage.signs.words import fold, split_words
 
-LANGUAGES = {
-    "en": "English",
-    "zu": "isiZulu",
-    "xh": "isiXhosa",
-    "af": "Afrikaans",
-    "nso": "Sepedi",
-    "st": "Sesotho",
-    "tn": "Setswana",
-    "ts": "Xitsonga",
-    "ss": "siSwati",
-    "ve": "Tshivenda",
-    "nr": "isiNdebele",
-    "sms": "SMS shorthand",
-}
+EXCEPT = "except: "
+"""Starts a line, among a language's phrases, that is an exception in that language."""
 MAX_PHRASE_LENGTH = 400
 MAX_PHRASE_WORDS = 8
 MAX_WORD_LENGTH = 40
 MIN_STEM_LENGTH = 3
 
 Choice = frozenset[str]
-"""The folded spellings that may fill one place in a phrase. A stem keeps its stars."""
+"""The folded spellings that may fill one place in a phrase. A stem keeps its stars.
+A word group keeps its brackets, since its words depend on the languages being read.
+"""
 
-_ANYWHERE = {f"[{name}]" for name, group in WORD_GROUPS.items() if group.anywhere}
 _CURLY_QUOTES = str.maketrans("“”", '""')
 _SPACED_SLASH = re.compile(r" ?/ ?")
 
@@ -48,7 +38,7 @@ class Term(NamedTuple):
 
 def check_phrase(phrase: str) -> None:
     """Raise PhraseError unless this can be used as a phrase or an exception."""
-    parse_phrase(phrase)
+    parse_phrase(phrase.removeprefix(EXCEPT))
 
 
 def parse_phrase(phrase: str) -> tuple[Term, ...]:
@@ -69,7 +59,7 @@ def _parse_part(part: str) -> list[Term]:
     terms: list[Term] = []
     for index, words in enumerate(part.split('"')):
         if index % 2 == 0:
-            terms += [Term(_parse_word(word), word in _ANYWHERE) for word in words.split()]
+            terms += [Term(_parse_word(word), word in ANYWHERE) for word in words.split()]
         elif words.strip():
             terms.append(Term(sum(map(_parse_word, words.split()), ())))
     if not terms:
@@ -86,19 +76,23 @@ def _parse_word(word: str) -> tuple[Choice, ...]:
 
 @lru_cache(maxsize=4096)
 def _parse_choice(choice: str) -> Choice:
-    return frozenset().union(*map(_parse_alternative, choice.split("/")))
+    return frozenset(map(_parse_alternative, choice.split("/")))
 
 
-def _parse_alternative(written: str) -> tuple[str, ...]:
+def _parse_alternative(written: str) -> str:
     if written.casefold() == "not":
         written = "[not]"
     if written.startswith("[") and written.endswith("]"):
-        if group := WORD_GROUPS.get(written[1:-1].casefold()):
-            return group.words
-        known = ", ".join(f"[{name}]" for name in WORD_GROUPS)
-        raise PhraseError(f"There is no word group {written}. Choose from {known}.")
+        if written.casefold() in GROUPS:
+            return written.casefold()
+        raise PhraseError(f"There is no word group {written}. Choose from {', '.join(GROUPS)}.")
     if not written:
         raise PhraseError("Put a word on both sides of each / and each hyphen.")
+    return parse_spelling(written)
+
+
+def parse_spelling(written: str) -> str:
+    """One word or stem, folded."""
     bare = written.removeprefix("*").removesuffix("*")
     if "*" in bare:
         raise PhraseError(f"Put * only at the start or the end of a word, not as in “{written}”.")
@@ -113,4 +107,4 @@ def _parse_alternative(written: str) -> tuple[str, ...]:
         )
     if len(folded) > MAX_WORD_LENGTH:
         raise PhraseError(f"Keep each word to {MAX_WORD_LENGTH} letters.")
-    return (written.replace(bare, folded),)
+    return written.replace(bare, folded)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from helpdesk.triage.signs.context import ContextReader
 from helpdesk.triage.signs.negation import Negation, find_negation
 from helpdesk.triage.signs.vocabulary import Vocabulary
-from helpdesk.triage.signs.words import SMALL_WORDS, Pause, Word, split_words
+from helpdesk.triage.signs.words import Pause, Word, split_words
 
 MAX_SMALL_WORDS_BETWEEN = 3
 _FULL_STOP_DISTANCE = 2
@@ -21,6 +21,7 @@ Place = tuple[int, int]
 
 class Reading:
     def __init__(self, text: str, vocabulary: Vocabulary, sought: set[int]) -> None:
+        self.lexicon = vocabulary.lexicon
         self.words: list[Word] = []
         self.positions: dict[int, list[int]] = defaultdict(list)
         """For each choice that is sought, the words that meet it."""
@@ -43,7 +44,7 @@ class Reading:
 
     @cached_property
     def contexts(self) -> ContextReader:
-        return ContextReader(self.words)
+        return ContextReader(self.words, self.lexicon.codes)
 
     def find_run(self, run: Run) -> list[Place]:
         if run not in self._places:
@@ -60,7 +61,7 @@ class Reading:
     def find_denial(self, place: Place, phrase: frozenset[int]) -> Place | None:
         """The words "not vomiting much" deny the phrase `vomiting much`, but not `vomiting`."""
         if place not in self._negations:
-            self._negations[place] = find_negation(self.words, *place)
+            self._negations[place] = find_negation(self.words, *place, self.lexicon)
         negation = self._negations[place]
         if negation is None:
             return None
@@ -80,6 +81,6 @@ class Reading:
                 break
             if choice in self._choices[at]:
                 return at
-            if word.text not in SMALL_WORDS:
+            if word.text not in self.lexicon["small_words"]:
                 break
         return None

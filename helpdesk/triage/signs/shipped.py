@@ -1,48 +1,56 @@
 """The signs a new desk starts with. Their phrases are model-written and not clinically reviewed."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Literal, get_args
+
+from helpdesk.triage.signs.packs import (
+    ENGLISH,
+    SHORTHAND,
+    STARTER_FOLDER,
+    Pack,
+    default_codes,
+    shipped_packs,
+)
+from helpdesk.triage.signs.phrases import EXCEPT
 
 Group = Literal["mother", "baby", "safety"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ShippedSign:
     slug: str
     name: str
     group: Group
     minimum_urgency: Literal["emergency", "urgent"]
-    flag: Literal["", "unsafe", "baby_loss"]
     phrases: Mapping[str, Sequence[str]]
     exceptions: Sequence[str]
-    stage_minimums: Sequence[str]
-    keeps_minimum: bool
+    flag: Literal["", "unsafe", "baby_loss"] = ""
+    stage_minimums: Sequence[str] = ()
+    keeps_minimum: bool = False
 
 
-def shipped_signs() -> list[ShippedSign]:
-    """Read one sign from each file in starter/signs/: the mother's, the baby's, then safety."""
-    folder = files("helpdesk.triage") / "starter" / "signs"
+def shipped_signs(codes: Iterable[str] | None = None) -> list[ShippedSign]:
+    """The mother's, the baby's, then safety, in these languages or else the default ones."""
+    wanted, shipped = set(default_codes() if codes is None else codes), shipped_packs()
+    packs = [pack for code, pack in shipped.items() if code in wanted]
+    definitions = tomllib.loads((STARTER_FOLDER / "signs.toml").read_text(encoding="utf-8"))
     signs = [
-        _parse_sign(file.name.removesuffix(".toml"), file.read_text(encoding="utf-8"))
-        for file in folder.iterdir()
-        if file.name.endswith(".toml")
+        ShippedSign(
+            slug=slug,
+            phrases={c: lines for pack in packs for c, lines in _lines(pack, slug) if lines},
+            exceptions=shipped[ENGLISH].sign_lines["exceptions"].get(slug, ()),
+            **definition,
+        )
+        for slug, definition in definitions.items()
     ]
     return sorted(signs, key=lambda sign: (get_args(Group).index(sign.group), sign.name))
 
 
-def _parse_sign(slug: str, source: str) -> ShippedSign:
-    sign = tomllib.loads(source)
-    return ShippedSign(
-        slug=slug,
-        name=sign["name"],
-        group=sign["group"],
-        minimum_urgency=sign["minimum_urgency"],
-        flag=sign.get("flag", ""),
-        phrases={code: lines.splitlines() for code, lines in sign["phrases"].items()},
-        exceptions=sign.get("exceptions", "").splitlines(),
-        stage_minimums=sign.get("stage_minimums", []),
-        keeps_minimum=sign.get("keeps_minimum", False),
-    )
+def _lines(pack: Pack, slug: str) -> list[tuple[str, list[str]]]:
+    """English exceptions are the sign's own. Another language's stand among its phrases."""
+    lines = {kind: list(by_sign.get(slug, ())) for kind, by_sign in pack.sign_lines.items()}
+    if pack.code == ENGLISH:
+        return [(ENGLISH, lines["phrases"]), (SHORTHAND, lines["shorthand"])]
+    return [(pack.code, lines["phrases"] + [EXCEPT + line for line in lines["exceptions"]])]

@@ -1,19 +1,21 @@
 """How far the pregnancy is, or how old the baby, and what that does to a sign's minimum.
 
 A stage comes from the mother's own words or from her details. One that is in doubt can raise a
-sign, and can keep it from being lowered, but never lowers it. The words are in stages.toml.
+sign, and can keep it from being lowered, but never lowers it. The words are in stages.toml
+and in the packs.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from enum import StrEnum
 from functools import cache
 from math import inf
 from typing import NamedTuple
 
+from helpdesk.triage.signs.packs import default_codes, shipped_packs
 from helpdesk.triage.signs.phrases import PhraseError
-from helpdesk.triage.signs.words import read_word_lists
+from helpdesk.triage.signs.words import MARKS, drop_accents, read_word_lists
 
 DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.4, "year": 365}
 TERM, LONGEST_PREGNANCY = 40 * 7, 44 * 7
@@ -23,15 +25,7 @@ NEAR = 50
 """How many characters either side of a number can say what it counts."""
 
 _WORDS = read_word_lists("stages.toml")
-_NUMBER = "|".join(_WORDS["numbers"].values())
-_UNIT = "|".join(_WORDS["units"].values())
-_NUMBER_FIRST = re.compile(
-    rf"(?<![\w.])(?P<number>\d{{1,3}}(?:\.\d)?|(?:{_NUMBER}|an?)(?= ))"
-    rf"(?:th|st|nd|rd)? ?(?P<unit>{_UNIT})\b"
-)
-_UNIT_FIRST = re.compile(
-    rf"\b(?P<unit>{_UNIT})(?: \w{{1,4}})?? (?P<number>[a-z]{{0,6}} ?\d+|{_NUMBER})\b"
-)
+_START, _END = rf"(?<![\w{MARKS}])", rf"(?![\w{MARKS}])"
 _RULE = re.compile(
     r"(?:(?P<kind>pregnant|baby) (?:under (?P<under>\d{1,3})|from (?P<since>\d{1,3})"
     r"|(?P<first>\d{1,3}) to (?P<last>\d{1,3})) (?P<unit>day|week|month|year)s?|not pregnant)"
@@ -80,6 +74,44 @@ class StageMinimum(NamedTuple):
         if stage.days is None:
             return stage.kind is Kind.NOT_PREGNANT
         return self.start <= stage.days < self.stop
+
+
+class _Cues:
+    """The patterns of stages.toml, with those that these languages' packs add."""
+
+    def __init__(self, codes: tuple[str, ...]) -> None:
+        self._tables = [_WORDS, *(p.stages for code, p in shipped_packs().items() if code in codes)]
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        number, unit = (_join(each for _, each in self._forms(t)) for t in ("numbers", "units"))
+        self.number_first = re.compile(
+            rf"(?<!\.){_START}(?P<number>\d{{1,3}}(?:\.\d)?|(?:{number}|an?)(?= ))"
+            rf"(?:th|st|nd|rd)? ?(?P<unit>{unit}){_END}"
+        )
+        self.unit_first = re.compile(
+            rf"{_START}(?P<unit>{unit})(?: \w{{1,4}})?? "
+            rf"(?P<number>[a-z]{{0,6}} ?\d+|{number}){_END}"
+        )
+
+    def has(self, cue: str, text: str) -> bool:
+        if cue not in self._patterns:
+            lines = (line for table in self._tables for line in table.get(cue, "").splitlines())
+            self._patterns[cue] = re.compile(f"{_START}(?:{_join(lines)}){_END}")
+        return self._patterns[cue].search(text) is not None
+
+    def look_up(self, table: str, word: str) -> str:
+        forms = self._forms(table)
+        return next((key for key, each in forms if re.fullmatch(drop_accents(each), word)), "1")
+
+    def _forms(self, name: str) -> list[tuple[str, str]]:
+        return [entry for table in self._tables for entry in table.get(name, {}).items()]
+
+
+_load_cues = cache(_Cues)
+
+
+def _join(patterns: Iterable[str]) -> str:
+    """With none, a pattern that never matches."""
+    return drop_accents("|".join(dict.fromkeys(filter(None, patterns)))) or "(?!)"
 
 
 def parse_stage_minimum(line: str) -> StageMinimum:
@@ -134,12 +166,18 @@ def recorded_stages(due_on: date | None, born_on: date | None, day: date) -> lis
     return [stage._replace(is_recorded=True) for stage in stages]
 
 
-def read_stages(text: str, recorded: Sequence[Stage] = ()) -> tuple[Stage, ...]:
+def read_stages(
+    text: str, recorded: Sequence[Stage] = (), codes: tuple[str, ...] | None = None
+) -> tuple[Stage, ...]:
     """Every stage that may apply. The mother's plain words replace her details."""
+    cues = _load_cues(codes or tuple(default_codes()))
     text = re.sub("['’`]", "", text.casefold()).replace("\n", " . ").replace("-", " ")
-    text = " ".join(text.split())
-    said = [*_read_number_first(text, is_only_source=not recorded), *_read_unit_first(text)]
-    if _has("newborn", text) and not any(_is_infant(stage) for stage in said):
+    text = " ".join(drop_accents(text).split())
+    said = [
+        *_read_number_first(text, cues, is_only_source=not recorded),
+        *_read_unit_first(text, cues),
+    ]
+    if cues.has("newborn", text) and not any(_is_infant(stage) for stage in said):
         said.append(Stage(Kind.BABY, 7, is_sure=False))
     # An age in years is likely to be an older child's, which says nothing against the details.
     replaced = {
@@ -148,84 +186,73 @@ def read_stages(text: str, recorded: Sequence[Stage] = ()) -> tuple[Stage, ...]:
         if stage.is_sure and (stage.kind is Kind.PREGNANT or _is_infant(stage))
     }
     stages = said + [stage for stage in recorded if stage.kind not in replaced]
-    if _has("may_be_pregnant", text):
+    if cues.has("may_be_pregnant", text):
         if not any(stage.kind is Kind.PREGNANT for stage in stages):
             stages.append(Stage(Kind.PREGNANT, is_sure=False))
-    elif _has("not_pregnant", text):
-        if _has("says_not_pregnant", text):
+    elif cues.has("not_pregnant", text):
+        if cues.has("says_not_pregnant", text):
             stages = [s for s in stages if not (s.is_recorded and s.kind is Kind.PREGNANT)]
         ages = [s.days for s in stages if s.kind is Kind.BABY and s.days is not None]
-        if min(ages, default=0 if _has("birth", text) else inf) >= RECOVERY:
+        if min(ages, default=0 if cues.has("birth", text) else inf) >= RECOVERY:
             stages.append(Stage(Kind.NOT_PREGNANT))
-    if _has("child", text) and not any(stage.kind is Kind.BABY for stage in stages):
+    if cues.has("child", text) and not any(stage.kind is Kind.BABY for stage in stages):
         stages.append(Stage(Kind.BABY, is_sure=False))  # "My son is not moving" is no kick count.
     return tuple(dict.fromkeys(stages))
 
 
-def _read_number_first(text: str, *, is_only_source: bool) -> Iterator[Stage]:
+def _read_number_first(text: str, cues: _Cues, *, is_only_source: bool) -> Iterator[Stage]:
     """As in English and Afrikaans: "29 weeks"."""
     has_said_weeks = False
-    for found in _NUMBER_FIRST.finditer(text):
-        unit, days = _count_days(found)
+    for found in cues.number_first.finditer(text):
+        unit, days = _count_days(found, cues)
         before, after = (
             text[max(found.start() - NEAR, 0) : found.start()],
             text[found.end() :][:NEAR],
         )
         around = f"{before}# {after.lstrip()}"
         can_be_pregnancy = unit in ("week", "month") and days < LONGEST_PREGNANCY
-        if _has("not_now", around) or days > OLDEST_CHILD:
+        if cues.has("not_now", around) or days > OLDEST_CHILD:
             continue
-        if can_be_pregnancy and _has("weeks_pregnant", around):
+        if can_be_pregnancy and cues.has("weeks_pregnant", around):
             has_said_weeks = True
             yield Stage(Kind.PREGNANT, days)
-        elif _has("age", around):
+        elif cues.has("age", around):
             # Nobody gives a baby's age as 30 weeks, but the womb's is often given so.
             is_unborn = unit == "week" and can_be_pregnancy and days >= HALF_TERM
             yield Stage(Kind.BABY, days, is_sure=not is_unborn)
             if is_unborn:
                 yield Stage(Kind.PREGNANT, days, is_sure=False)
-        elif can_be_pregnancy and not _has("duration", around):
-            is_either, is_far_on = _has("either", around), days >= FIRST_TRIMESTER
+        elif can_be_pregnancy and not cues.has("duration", around):
+            is_either, is_far_on = cues.has("either", around), days >= FIRST_TRIMESTER
             if not (is_far_on or is_either) or (is_either and has_said_weeks):
                 continue  # In "I am 39 weeks, my scan at 20 weeks", the second count is past.
             is_plain = is_only_source and unit == "week" and is_far_on
-            is_plain &= not _has("other_time", text)
+            is_plain &= not cues.has("other_time", text)
             yield Stage(Kind.PREGNANT, days, is_sure=is_plain)
-            if is_either and not is_plain and not _has("pregnant", text):
+            if is_either and not is_plain and not cues.has("pregnant", text):
                 yield Stage(Kind.BABY, days, is_sure=False)
 
 
-def _read_unit_first(text: str) -> Iterator[Stage]:
+def _read_unit_first(text: str, cues: _Cues) -> Iterator[Stage]:
     """As in the other languages: "amaviki angu 29". They tell an age as they do a duration."""
-    for found in _UNIT_FIRST.finditer(text):
-        if not _has("unit_comes_first", found["unit"]):
+    for found in cues.unit_first.finditer(text):
+        if not cues.has("unit_comes_first", found["unit"]):
             continue
-        unit, days = _count_days(found)
-        is_pregnant = _has("pregnant", text)
+        unit, days = _count_days(found, cues)
+        is_pregnant = cues.has("pregnant", text)
         if unit != "day" and days < LONGEST_PREGNANCY:
             yield Stage(Kind.PREGNANT, days, is_sure=is_pregnant and days >= FIRST_TRIMESTER)
-        if _has("has_age", text[max(found.start() - NEAR, 0) : found.end("unit")]):
+        if cues.has("has_age", text[max(found.start() - NEAR, 0) : found.end("unit")]):
             yield Stage(Kind.BABY, days, is_sure=False)
 
 
-def _count_days(found: re.Match[str]) -> tuple[str, float]:
-    unit = _look_up("units", found["unit"])
+def _count_days(found: re.Match[str], cues: _Cues) -> tuple[str, float]:
+    unit = cues.look_up("units", found["unit"])
     digits = re.search(r"[\d.]{1,4}", found["number"])
-    return unit, float(digits[0] if digits else _look_up("numbers", found["number"])) * DAYS[unit]
-
-
-def _look_up(table: str, word: str) -> str:
-    return next((key for key, forms in _WORDS[table].items() if re.fullmatch(forms, word)), "1")
+    return unit, float(digits[0] if digits else cues.look_up("numbers", found["number"])) * DAYS[
+        unit
+    ]
 
 
 def _is_infant(stage: Stage) -> bool:
     return stage.kind is Kind.BABY and stage.days is not None and stage.days < DAYS["year"]
-
-
-@cache
-def _cue(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w)(?:{'|'.join(_WORDS[name].splitlines())})(?!\w)")
-
-
-def _has(cue: str, text: str) -> bool:
-    return _cue(cue).search(text) is not None

@@ -8,21 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from helpdesk.triage.signs.lexicon import CACHED_WORDS, Lexicon
 from helpdesk.triage.signs.phrases import MAX_WORD_LENGTH, MIN_STEM_LENGTH, Choice
-from helpdesk.triage.signs.words import GRAMMAR, NEGATIONS, SMALL_WORDS, fold
+from helpdesk.triage.signs.words import fold
 
-JOINING_WORDS, ORDINARY_WORDS = GRAMMAR["joining_words"], GRAMMAR["ordinary_words"]
-NGUNI_PREFIXES = frozenset(
-    subject + link
-    for subject in ("", *GRAMMAR["nguni_subjects"])
-    for link in ("", *GRAMMAR["nguni_links"])
-) - {""}
-CACHED_WORDS = 50_000
 _UNMISTAKABLE_LENGTH = 8
 """A word this long is recognised even inside another: "stillbleedingtoday"."""
-_LONGEST_PREFIX = max(map(len, NGUNI_PREFIXES))
-# Nguni "do not have" and "is not sore" are prefixes: anginamfiva, alibuhlungu.
-_NGUNI_NEGATION = re.compile(r"a(?:ngi|ndi|ka|wu|ku|li|si|yi)(?:s[ae])?(?:n[aeo]|buhlungu)")
 _VOWELS = "aeiou"
 _OFTEN_LOST = _VOWELS + "h"
 _DOUBLED = re.compile(r"(.)\1")
@@ -53,14 +44,22 @@ class _WordCache(dict[str, tuple[Recognised, ...]]):
 class Vocabulary:
     """Every spelling in a set of phrases, indexed so that a word's cost does not grow with them."""
 
-    def __init__(self, choices: Sequence[Choice]) -> None:
+    def __init__(self, choices: Sequence[Choice], lexicon: Lexicon) -> None:
+        self.lexicon, joining = lexicon, lexicon["joining_words"]
+        self._prefixes = {
+            prefix + link
+            for prefix in ("", *lexicon["prefixes"])
+            for link in ("", *lexicon["prefix_links"])
+        }
+        self._longest_prefix = max(map(len, self._prefixes))
+        self._denying_prefixes = tuple(lexicon["denying_prefixes"])
         self._choices: dict[str, list[int]] = defaultdict(list)
         for number, choice in enumerate(choices):
             for spelling in choice:
                 self._choices[spelling].append(number)
         self._whole = {spelling for spelling in self._choices if "*" not in spelling}
-        self._known = self._whole | JOINING_WORDS | SMALL_WORDS | NEGATIONS
-        self._pieces = {word for word in self._whole if len(word) > 2} | JOINING_WORDS
+        self._known = self._whole | joining | lexicon["small_words"] | lexicon["negations"]
+        self._pieces = {word for word in self._whole if len(word) > 2} | joining
         self._piece_starts = {word[:end] for word in self._pieces for end in range(len(word) + 1)}
         self._near: dict[str, list[str]] = defaultdict(list)
         self._after_prefix: dict[str, list[str]] = defaultdict(list)
@@ -93,7 +92,7 @@ class Vocabulary:
 
     def _recognise(self, typed: str) -> tuple[Recognised, ...]:
         word = fold(typed)
-        if word in ORDINARY_WORDS:
+        if word in self.lexicon["ordinary_words"]:
             return (self._describe(word, {word}),)
         spellings = {word, *self._find_stems(word)}
         if word in self._known or len(word) > 4 * MAX_WORD_LENGTH:
@@ -112,7 +111,8 @@ class Vocabulary:
 
     def _find_stems(self, word: str) -> Iterator[str]:
         unknown = word not in self._known
-        starts = 1 if _NGUNI_NEGATION.match(word) else len(word) - MIN_STEM_LENGTH + 1
+        is_denied = word.startswith(self._denying_prefixes)  # As "anginamfiva" is: no fever.
+        starts = 1 if is_denied else len(word) - MIN_STEM_LENGTH + 1
         for start in range(starts):
             for length in self._stem_lengths.get(word[start : start + MIN_STEM_LENGTH], ()):
                 end = start + length
@@ -126,8 +126,8 @@ class Vocabulary:
                         yield spelling
 
     def _undo_prefix(self, word: str) -> Iterator[str]:
-        for end in range(1, min(len(word), _LONGEST_PREFIX + 1)):
-            if word[:end] in NGUNI_PREFIXES:
+        for end in range(1, min(len(word), self._longest_prefix + 1)):
+            if word[:end] in self._prefixes:
                 yield from self._after_prefix.get(word[end:], ())
 
     def _undo_typo(self, word: str) -> Iterator[str]:
@@ -168,7 +168,7 @@ def is_typo(typed: str, meant: str) -> bool:
     if _DOUBLED.sub(r"\1", typed) == _DOUBLED.sub(r"\1", meant):
         return True
     if meant[-1] in "aiou":
-        # Nine of the languages end words so. Their words lie close together, and one changed
+        # Bantu languages end words so. Their words lie close together, and one changed
         # letter can be all that parts "moves" from "does not move".
         return typed in misspell_stem(meant)
     at = next((i for i, (a, b) in enumerate(zip(typed, meant, strict=False)) if a != b), None)

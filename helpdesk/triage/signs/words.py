@@ -1,4 +1,4 @@
-"""Cut a text into words, and hold the lists of words that all signs share."""
+"""Cut a text into words, and fold away what people type inconsistently."""
 
 import re
 import tomllib
@@ -6,13 +6,20 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
-# Loose accents, soft hyphens and zero-width characters sit inside a word without ending it.
-_LETTERS = r"[^\W\d_]++(?:[\u0300-\u036f\u00ad\u200b-\u200d][^\W\d_]*+)*+"
+MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
+"""Accents, and the vowel signs of scripts such as Devanagari. Python's `\\w` leaves them out."""
+# Accents, Hebrew and Arabic vowel points and the Indic nukta are as often left out as typed.
+_OPTIONAL_MARK = re.compile("[\u0300-\u036f\u0591-\u065f\u0670\u093c\u09bc\u0a3c\u0abc\u0b3c]")
+_CHANDRABINDU, _ANUSVARA = "\u0901", "\u0902"
+
+# Marks, soft hyphens and zero-width characters sit inside a word without ending it.
+_LETTERS = rf"[^\W\d_]++(?:[{MARKS}\u00ad\u200b-\u200d][^\W\d_]*+)*+"
 _WORD = rf"{_LETTERS}(?:['’‘`´]{_LETTERS}|(?<=[nN])[ \"][tT]\b)*|\d+"
-_WORD_OR_PAUSE = re.compile(rf"({_WORD})|([,;:])|([.!?…])|\n")
+_WORD_OR_PAUSE = re.compile(rf"({_WORD})|([,;:،፣，])|([.!?…।॥؟۔።。！？])|\n")
 list_words = re.compile(_WORD).findall
 _STRETCHED = re.compile(r"([a-z])\1\1+")
 
@@ -39,10 +46,22 @@ class Word:
 def fold(word: str) -> str:
     """Drop case, accents and apostrophes, and cut "bleeeeding" down to "bleeding"."""
     if not (word.isascii() and word.isalnum()):
-        # Loose accents go first: normalising sorts them, in quadratic time.
-        letters = "".join(filter(str.isalnum, word))
-        word = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", letters)))
+        word = "".join(c for c in drop_accents(word) if c.isalnum() or c in MARKS)
     return _STRETCHED.sub(r"\1\1", word.casefold())
+
+
+def drop_accents(text: str) -> str:
+    """Vowel signs stay, since they tell one word from another. Digits become 0 to 9."""
+    # One at a time: normalising a whole text sorts its marks, in quadratic time.
+    return text if text.isascii() else "".join(map(_simplify, text))
+
+
+@lru_cache(maxsize=4096)
+def _simplify(character: str) -> str:
+    if character.isdecimal():
+        return str(int(character))
+    parts = unicodedata.normalize("NFKD", character).replace(_CHANDRABINDU, _ANUSVARA)
+    return "".join(c for c in parts if not (c in MARKS and _OPTIONAL_MARK.match(c)))
 
 
 def split_words(text: str) -> Iterator[tuple[str, tuple[int, int], Pause]]:
@@ -56,29 +75,5 @@ def split_words(text: str) -> Iterator[tuple[str, tuple[int, int], Pause]]:
             pause = max(pause, _PAUSE_BY_GROUP[found.lastindex])
 
 
-@dataclass(frozen=True)
-class WordGroup:
-    """One idea in every language, written `[name]` in a phrase."""
-
-    meaning: str
-    words: tuple[str, ...]
-    anywhere: bool
-    """Whether it says who the message is about, and so counts at any distance."""
-
-
 def read_word_lists(name: str) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
-
-
-WORD_GROUPS = {
-    name: WordGroup(group["meaning"], tuple(group["words"].split()), group.get("anywhere", False))
-    for name, group in read_word_lists("word_groups.toml").items()
-}
-
-CONTEXT_CUES: dict[str, str] = read_word_lists("context.toml")
-
-GRAMMAR = {
-    name: frozenset(words.split()) for name, words in read_word_lists("grammar.toml").items()
-}
-SMALL_WORDS = GRAMMAR["small_words"]
-NEGATIONS = GRAMMAR["negations"]

@@ -3,22 +3,22 @@
 import csv
 import hashlib
 import tomllib
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
 
 from helpdesk.triage.bands import Band
-from helpdesk.triage.models import DangerSign, Example, Label, Scheme
+from helpdesk.triage.models import DangerSign, Example, Label, Language, Scheme
 from helpdesk.triage.risk import is_long
 from helpdesk.triage.sign_editing import SignDraft
-from helpdesk.triage.signs import shipped_signs
+from helpdesk.triage.signs import shipped_packs, shipped_signs
+from helpdesk.triage.signs.packs import STARTER_FOLDER, default_codes
 
-FOLDER = Path(__file__).parent
+FOLDER = STARTER_FOLDER
 
 
 def starter_digest() -> str:
-    """Changes whenever a shipped label, sign or message does."""
+    """Changes whenever a shipped label, sign or pack does."""
     digest = hashlib.sha256()
-    for pattern in ("labels.toml", "signs/*.toml", "messages/*.csv"):
+    for pattern in ("*.toml", "languages/*/pack.toml", "languages/*/messages/*.csv"):
         for path in sorted(FOLDER.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()
@@ -41,7 +41,12 @@ def starter_labels() -> list[Label]:
     ]
 
 
-def starter_signs() -> list[DangerSign]:
+def starter_languages() -> list[Language]:
+    return [Language(code=code, name=shipped_packs()[code].name) for code in default_codes()]
+
+
+def starter_signs(codes: Iterable[str] | None = None) -> list[DangerSign]:
+    """With phrases in these languages, or else in the default ones."""
     signs = [
         DangerSign(
             slug=sign.slug,
@@ -55,18 +60,30 @@ def starter_signs() -> list[DangerSign]:
             keeps_minimum=sign.keeps_minimum,
             is_shipped=True,
         )
-        for sign in shipped_signs()
+        for sign in shipped_signs(codes)
     ]
     for each in signs:
         each.shipped_edition = SignDraft.of(each).edition
     return signs
 
 
-def starter_messages() -> Iterator[dict[str, str]]:
+def starter_messages(codes: Iterable[str] | None = None) -> Iterator[dict[str, str]]:
     """Rows of `text`, `language` and a slug per scheme, which may be empty."""
-    for path in sorted((FOLDER / "messages").glob("*.csv")):
-        with path.open(encoding="utf-8", newline="") as file:
-            yield from csv.DictReader(file)
+    for code in default_codes() if codes is None else codes:
+        for path in sorted((FOLDER / "languages" / code / "messages").glob("*.csv")):
+            with path.open(encoding="utf-8", newline="") as file:
+                yield from ({**row, "language": code} for row in csv.DictReader(file))
+
+
+def language_messages(language: Language) -> list[dict[str, str]]:
+    """Its shipped messages, with the changes that admins made."""
+    changes = language.message_changes
+    kept = [row for row in starter_messages([language.code]) if row["text"] not in changes]
+    return kept + [
+        {"text": text, "language": language.code, **labels}
+        for text, labels in changes.items()
+        if labels
+    ]
 
 
 def starter_weight(scheme: str, row: Mapping[str, str]) -> int:
@@ -78,8 +95,10 @@ def starter_weight(scheme: str, row: Mapping[str, str]) -> int:
     return 1
 
 
-def starter_examples(label_ids: Mapping[tuple[str, str], int]) -> list[Example]:
-    """`label_ids` gives the desk's label for each shipped scheme and slug."""
+def starter_examples(
+    languages: Iterable[Language], label_ids: Mapping[tuple[str, str], int]
+) -> list[Example]:
+    """`label_ids` gives the desk's label for each scheme and slug."""
     return [
         Example(
             scheme=scheme,
@@ -88,7 +107,9 @@ def starter_examples(label_ids: Mapping[tuple[str, str], int]) -> list[Example]:
             label_id=label_ids[scheme, row[scheme]],
             weight=starter_weight(scheme, row),
         )
-        for row in starter_messages()
+        for language in languages
+        if language.is_on
+        for row in language_messages(language)
         for scheme in Scheme
         if row[scheme]
     ]

@@ -7,14 +7,14 @@ signed it off, the update waits for an admin to accept or decline it, line by li
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import AuditEntry, User
 from helpdesk.triage import sign_editing
 from helpdesk.triage.label_editing import changing_rules
-from helpdesk.triage.models import DangerSign, Example, Label, TriageState
+from helpdesk.triage.models import DangerSign, Example, Label, Language, TriageState
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.sign_editing import SignDraft
 from helpdesk.triage.starter.loading import (
@@ -31,7 +31,7 @@ SETTINGS = {
     "minimum when told as past": "keeps_minimum",
 }
 """The field behind each setting that an update can change, by its name in the audit log."""
-_shipped_signs = cache(starter_signs)
+_shipped_signs = lru_cache(maxsize=1)(starter_signs)
 
 
 def is_starter_outdated() -> bool:
@@ -44,17 +44,22 @@ def upgrade_starter() -> None:
     """The learner then unlearns the old examples, learns the new ones and rescores the queue."""
     if not is_starter_outdated():
         return  # Another host did it while this one waited for the lock.
-    added, removed = _replace_examples(_match_labels())
+    added, removed = replace_examples()
     signs = replace_untouched_signs()
     TriageState.change(starter_digest=starter_digest())
     detail = f"{added} examples added, {removed} removed, {signs} danger signs added or updated"
     audit.record(actor=None, action="upgrade starter", detail=detail)
 
 
+def desk_codes() -> frozenset[str]:
+    """A language that is switched off is kept up to date too, ready to be switched on again."""
+    return frozenset(Language.objects.values_list("code", flat=True))
+
+
 def replace_untouched_signs() -> int:
     """Add the newly shipped signs too. Returns how many signs were added or replaced."""
     signs, changed = list(DangerSign.objects.all()), 0
-    for shipped in starter_signs():
+    for shipped in starter_signs(desk_codes()):
         sign = _find_counterpart(shipped, signs)
         if sign is None:
             shipped.is_active = sign_editing.has_room()
@@ -73,6 +78,28 @@ def replace_untouched_signs() -> int:
             DangerSign.objects.filter(pk=sign.pk).update(shipped_edition=shipped.shipped_edition)
             changed += 1
     return changed
+
+
+def add_shipped_phrases(*, code: str, admin: User | None) -> None:
+    """Give every sign a new language's phrases.
+
+    Unlike an update they cannot wait, since the desk has no others. So a sign-off lapses.
+    """
+    signs, codes = list(DangerSign.objects.all()), desk_codes()
+    for without, shipped in zip(starter_signs(codes - {code}), starter_signs(codes), strict=True):
+        sign = _find_counterpart(shipped, signs)
+        if sign is None or code not in shipped.phrases:
+            continue
+        was = SignDraft.of(sign)
+        sign_editing.edit_sign(
+            sign_id=sign.pk,
+            draft=replace(was, phrases={**was.phrases, code: shipped.phrases[code]}),
+            seen=was.edition,
+            admin=admin,
+            action="add language to danger sign",
+        )
+        up_to_date = DangerSign.objects.filter(pk=sign.pk, shipped_edition=without.shipped_edition)
+        up_to_date.update(shipped_edition=shipped.shipped_edition)
 
 
 class Difference(NamedTuple):
@@ -153,9 +180,10 @@ def waiting_updates(signs: Sequence[DangerSign]) -> dict[int, SignUpdate]:
     """The updates that no admin has accepted or declined yet, by the id of the desk's sign."""
     return {
         sign.pk: SignUpdate(sign, shipped)
-        for shipped in _shipped_signs()
+        for shipped in _shipped_signs(desk_codes())
         if (sign := _find_counterpart(shipped, signs))
-        and shipped.shipped_edition not in (sign.shipped_edition, SignDraft.of(sign).edition)
+        and shipped.shipped_edition != sign.shipped_edition
+        and sign_editing.lapses_sign_off(SignDraft.of(sign), SignDraft.of(shipped))
     }
 
 
@@ -179,8 +207,8 @@ def decide_update(*, update: SignUpdate, accepted: Sequence[Difference], admin: 
 
 
 def _match_labels() -> dict[tuple[str, str], int]:
-    """The desk's label for each shipped scheme and slug. A newly shipped label is added."""
-    matched = {}
+    """The desk's label for each scheme and slug. A newly shipped label is added."""
+    matched = {(label.scheme, label.slug): label.pk for label in Label.objects.all()}
     for shipped in starter_labels():
         labels = Label.objects.filter(scheme=shipped.scheme)
         label = (
@@ -192,11 +220,17 @@ def _match_labels() -> dict[tuple[str, str], int]:
     return matched
 
 
-def _replace_examples(label_ids: dict[tuple[str, str], int]) -> tuple[int, int]:
-    """Touch only the examples that differ. Returns how many were added, and how many removed."""
+def replace_examples(code: str | None = None) -> tuple[int, int]:
+    """Bring the starter examples, or one language's, into line with the packs that are on.
+
+    Only those that differ are touched. Returns how many were added, and how many removed.
+    """
+    label_ids, languages = _match_labels(), Language.objects.order_by("id")
     rules = Rules.load()
     stored = Example.objects.filter(source_id=None, label__isnull=False)
     is_withheld = stored.filter(is_withheld=True).exists()
+    if code:
+        stored, languages = stored.filter(language=code), languages.filter(code=code)
 
     def identify(example: Example) -> tuple[object, ...]:
         return (example.label_id, example.text, example.language, example.weight)
@@ -206,7 +240,7 @@ def _replace_examples(label_ids: dict[tuple[str, str], int]) -> tuple[int, int]:
         example.label = rules.follow_merges(example.label_id or 0)  # A merge may be half done.
         outdated[identify(example)].append(example.pk)
     new = []
-    for example in starter_examples(label_ids):
+    for example in starter_examples(languages, label_ids):
         example.label = rules.follow_merges(example.label_id or 0)
         example.is_withheld = is_withheld
         if same := outdated.get(identify(example)):

@@ -8,11 +8,12 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from helpdesk.triage.bands import Band
-from helpdesk.triage.signs import LANGUAGES
+from helpdesk.triage.model_cache import current_rules, local_copy
+from helpdesk.triage.signs import shipped_packs
 
 register = template.Library()
 
-LANGUAGE_NAMES: dict[str, str] = {**dict(global_settings.LANGUAGES), **LANGUAGES}
+LANGUAGE_NAMES: dict[str, str] = dict(global_settings.LANGUAGES)
 NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
 
@@ -45,7 +46,10 @@ def when(moment: datetime) -> str:
 
 @register.filter
 def language_name(code: str) -> str:
-    return LANGUAGE_NAMES.get(code, code)
+    """It makes no query, since a page may name a language on every row."""
+    rules = local_copy.last_rules or current_rules()
+    pack = rules.packs.get(code) or shipped_packs().get(code)
+    return pack.name if pack else LANGUAGE_NAMES.get(code, code)
 
 
 @register.filter

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpdesk.triage.signs import LANGUAGES, WORD_GROUPS, shipped_signs
-from helpdesk.triage.signs.words import fold
+from helpdesk.triage.signs import shipped_signs
+from helpdesk.triage.signs.packs import default_codes
 
 FIRES = {
     "vaginal-bleeding": [
@@ -208,18 +208,13 @@ def test_only_denied_signs_are_removed_for_the_model(shipped, text, rest):
 
 def test_every_sign_has_phrases_in_every_language():
     for sign in shipped_signs():
-        assert [code for code, lines in sign.phrases.items() if lines] == list(LANGUAGES), sign.slug
+        assert set(sign.phrases) == {*default_codes(), "sms"}, sign.slug
 
 
 def test_violence_rape_and_loss_warn_the_nurse():
     flags = {sign.slug: sign.flag for sign in shipped_signs() if sign.flag}
     unsafe = dict.fromkeys(("violence", "rape", "under-attack"), "unsafe")
     assert flags == {**unsafe, "baby-loss": "baby_loss"}
-
-
-def test_group_words_are_stored_folded():
-    words = [word.strip("*") for group in WORD_GROUPS.values() for word in group.words]
-    assert words == list(map(fold, words))
 
 
 @settings(derandomize=True, deadline=None)

@@ -18,10 +18,10 @@ from tests.desk_fixtures import ROUTINE
 
 pytestmark = pytest.mark.usefixtures("desk")
 
-MESSAGES = f"""text,language,urgency,topic,syndrome
-{ROUTINE},,routine,clinic-visits,
-can my baby have custard,en,routine,feeding,
-everything is awful,en,urgent,,
+MESSAGES = f"""text,urgency,topic,syndrome
+{ROUTINE},routine,clinic-visits,
+can my baby have custard,routine,feeding,
+everything is awful,urgent,,
 """
 
 
@@ -29,8 +29,8 @@ everything is awful,en,urgent,,
 def new_release(desk, tmp_path, monkeypatch):
     """It ships three messages, and one more phrase for fever than the desk was given."""
     shutil.copy(loading.FOLDER / "labels.toml", tmp_path)
-    (tmp_path / "messages").mkdir()
-    (tmp_path / "messages" / "all.csv").write_text(MESSAGES)
+    (tmp_path / "languages/en/messages").mkdir(parents=True)
+    (tmp_path / "languages/en/messages/all.csv").write_text(MESSAGES)
     monkeypatch.setattr(loading, "FOLDER", tmp_path)
     sign = fever()
     sign.phrases["en"] = ["an old phrase", *sign.phrases["en"][1:]]
@@ -60,7 +60,7 @@ def waiting():
 
 def test_examples_are_replaced_exactly_in_the_model_too():
     weight = loading.starter_weight("urgency", {"text": ROUTINE})
-    Example.objects.filter(text=ROUTINE, scheme="urgency").update(weight=weight)
+    Example.objects.filter(text=ROUTINE, scheme="urgency").update(weight=weight, language="en")
     kept = Example.objects.get(text=ROUTINE, scheme="urgency").pk
     prepare_database(upgrade=True)
     urgency = Example.objects.filter(scheme="urgency")
