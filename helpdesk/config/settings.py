@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "helpdesk.model_admin",
     "helpdesk.privacy",
     "helpdesk.reports",
+    "helpdesk.supervision",
     "helpdesk.surveillance",
     "helpdesk.replay",
     "helpdesk.demo",

@@ -18,6 +18,7 @@ urlpatterns = [
     path("privacy/", include("helpdesk.privacy.urls")),
     path("reports/", include("helpdesk.reports.urls")),
     path("review/", include("helpdesk.review.urls")),
+    path("", include("helpdesk.supervision.urls")),
     path("demo/phone/", phone, name="demo-phone"),
 ]
 

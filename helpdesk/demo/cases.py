@@ -51,6 +51,7 @@ class Story:
             conversation.events.all(),
             conversation.waits.all(),
             conversation.cases.all(),
+            conversation.second_looks.all(),
         ):
             times = [f.name for f in rows.model._meta.fields if isinstance(f, DateTimeField)]
             rows.update(**{name: F(name) - timedelta(minutes=minutes) for name in times})

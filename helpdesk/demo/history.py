@@ -11,6 +11,7 @@ from django.utils import timezone
 from helpdesk.accounts.models import Role, User
 from helpdesk.bulk import insert_all, update_all
 from helpdesk.demo.cases import play_cases
+from helpdesk.demo.supervision import leave_work_for_supervisor
 from helpdesk.demo.traffic import PLACES, fill_queue, sample_messages
 from helpdesk.inbox.intake import Incoming, IntakeBatch, receive_messages
 from helpdesk.inbox.labelling import (
@@ -79,6 +80,7 @@ def fill_demo() -> None:
     teach_from([message for message in history if message.text in texts])
     simulate_cluster()
     leave_work_for_review()
+    leave_work_for_supervisor()
     play_cases()
     fill_queue()
     raise_cluster_alert()

@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from helpdesk.imports.dates import read_clock, read_dates
-from helpdesk.imports.layouts import Columns
+from helpdesk.imports.layouts import REPLY_FIELDS, Columns
 from helpdesk.imports.tables import RowNumber, Table, TableError
 from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text
 from helpdesk.triage.model_cache import current_rules
@@ -78,7 +78,8 @@ class Reader:
         self.table, self.columns, self.zone = table, columns, zone
         self.problems: list[Problem] = []
         self.notices = list(table.notices)
-        if ignored := [name[:40] for name in table.columns if name not in columns.values()]:
+        known = {*columns.values(), *(REPLY_FIELDS if "direction" in columns else ())}
+        if ignored := [name[:40] for name in table.columns if name not in known]:
             self.notices.append(f"These columns are ignored: {', '.join(ignored)}.")
 
     def read_entries(self) -> list[Entry]:

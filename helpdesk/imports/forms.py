@@ -157,10 +157,15 @@ class ExportForm(forms.Form):
     file_format = forms.ChoiceField(choices={"xlsx": "Excel", "csv": "CSV"}, required=False)
     since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+    with_replies = forms.BooleanField(
+        label="Add the replies",
+        required=False,
+        help_text="The desk’s and imported ones, with a column for the direction.",
+    )
     anonymous = forms.BooleanField(
         label="Leave out who wrote",
         required=False,
-        help_text="Numbers and providers’ ids are left out. Her own words may still name her.",
+        help_text="Numbers and providers’ ids are left out. The words may still name her.",
     )
 
     def clean_file_format(self) -> str:

@@ -12,6 +12,8 @@ Columns = Mapping[str, str]
 
 FIELDS = ("sender", "text", "external_id", "sent_at", "language", "place", *Scheme.values)
 """What the desk's own export holds."""
+REPLY_FIELDS = ("direction", "reply_author", "reply_status")
+"""What it adds when it holds replies too."""
 CHOSEN_FIELDS = (*FIELDS, "sent_time", "direction", "recipient", "name")
 """What an admin may choose a column for. A layout may name other fields too."""
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from helpdesk.imports.entries import NO_LABELS, Entry, Problem, Reader
 from helpdesk.imports.layouts import Layout, read_direction
 from helpdesk.imports.tables import RowNumber
-from helpdesk.inbox.models import Message
+from helpdesk.inbox.models import Message, Reply
 
 QUOTED_ID = "quoted-in-a-reply"
 """The id of a mother's message that a file shows only beside its reply, with a rough time."""
@@ -38,7 +38,10 @@ def read_messages(reader: Reader, layout: Layout) -> list[Entry]:
     unaddressed = [entry.row for entry in entries if entry.is_outgoing and not entry.sender]
     reader.note_rows("Outgoing rows that name no mother, and are left out", unaddressed)
     reader.problems = [problem for problem in reader.problems if problem.row not in totals]
-    entries = [e for e in entries if e.row not in totals and (e.sender or not e.is_outgoing)]
+    unsent = _find_unsent(reader)
+    reader.note_rows("Replies that were held or failed, and are left out", list(unsent))
+    left_out = totals | unsent
+    entries = [e for e in entries if e.row not in left_out and (e.sender or not e.is_outgoing)]
 
     reader.note_rows(
         "Rows with no sender",
@@ -142,6 +145,14 @@ def _split_off_questions(reader: Reader, replies: Sequence[Entry]) -> list[Entry
             questions[-1].language, questions[-1].place = reply.language, reply.place
         reply.is_outgoing, reply.labels = True, NO_LABELS
     return questions
+
+
+def _find_unsent(reader: Reader) -> set[RowNumber]:
+    """The desk's own export has these. In her thread they would seem to have reached her."""
+    statuses = zip(
+        reader.table.row_numbers, reader.table.columns.get("reply_status", ()), strict=False
+    )
+    return {row for row, status in statuses if status in (Reply.Status.HELD, Reply.Status.FAILED)}
 
 
 def _find_totals(reader: Reader) -> set[RowNumber]:

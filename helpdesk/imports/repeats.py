@@ -164,7 +164,11 @@ def _load_replies(entries: Sequence[Entry]) -> Iterable[Stored]:
     fields = (ADDRESS, "text", "external_id", "created_at", "created_at")
     past = PastReply.objects.filter(**theirs).values_list("id", *fields)
     sent = Reply.objects.filter(**theirs).values_list(0 - F("id"), *fields)
-    return map(Stored._make, [*past, *sent])
+    named = (
+        each._replace(external_id=each.external_id or make_reference(each.pk, each.received_at))
+        for each in map(Stored._make, past)
+    )
+    return [*named, *map(Stored._make, sent)]
 
 
 def _match_threads(

@@ -17,6 +17,7 @@ from helpdesk.inbox.labelling import record_labels
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Action, Case, Conversation, Event
 from helpdesk.inbox.rescoring import rerank
+from helpdesk.inbox.second_looks import note_outcome, noting_if_lowered
 from helpdesk.inbox.undo_log import undoable
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
@@ -49,8 +50,8 @@ def record_outcome(
             conversation.last_activity_at = case.closed_at
 
             stays = outcome == Case.Outcome.NOT_URGENT and _is_unanswered(conversation)
-            if conversation.is_open and not stays:
-                finish_without_reply(conversation, nurse)
+            leaves = conversation.is_open and not stays
+            note_outcome(case, finish_without_reply(conversation, nurse) if leaves else None)
             if outcome == Case.Outcome.NOT_URGENT:
                 _relabel_as_routine(conversation, case, nurse, assessor)
             if stays:
@@ -74,7 +75,10 @@ def change_case(
     with locked_conversation(conversation_id) as conversation:
         require_up_to_date(conversation, nurse, seen)
         case = _require_case(conversation)
-        with undoable(conversation, nurse, Action.Kind.CASE):
+        with (
+            undoable(conversation, nurse, Action.Kind.CASE),
+            noting_if_lowered(conversation, nurse),
+        ):
             if check_back_at and conversation.is_check:
                 finish_without_reply(conversation, nurse)
             if band is not None and band != case.band:

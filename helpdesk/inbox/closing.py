@@ -18,6 +18,7 @@ from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Action, Conversation, Decision, Event, Message, Note, Wait
 from helpdesk.inbox.ranking import clear_rank
 from helpdesk.inbox.rescoring import rerank
+from helpdesk.inbox.second_looks import note_if_unanswered
 from helpdesk.inbox.undo_log import end_undo, undoable
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
@@ -51,15 +52,21 @@ def close_conversation(
                 raise RefusedError(
                     "needs_reason", "Say why you are closing an emergency with no reply or call."
                 )
-            finish_without_reply(conversation, nurse)
+            needs_answer, lead_id = _is_live_emergency(conversation), conversation.lead_message_id
+            wait = finish_without_reply(conversation, nurse)
+            if needs_answer:
+                note_if_unanswered(wait, lead_id, reason)
             record_event(conversation, Event.Kind.CLOSED, nurse, detail=reason)
         return conversation
 
 
 def needs_reason(conversation: Conversation) -> bool:
     """Whether closing the row now would leave an emergency with neither a reply nor a call."""
-    is_emergency = conversation.is_open and conversation.band == Band.EMERGENCY
-    if not is_emergency or calls_in_wait(conversation).exists():
+    return _is_live_emergency(conversation) and not calls_in_wait(conversation).exists()
+
+
+def _is_live_emergency(conversation: Conversation) -> bool:
+    if not conversation.is_open or conversation.band != Band.EMERGENCY:
         return False
     # Thanks for a reply is an emergency only because of the mother's case, which stays open.
     texts = conversation.messages.filter(is_waiting=True).values_list("text", "question_band")
@@ -149,10 +156,11 @@ def leave_queue(conversation: Conversation) -> None:
     conversation.snoozed_until = conversation.alerted_at = conversation.paged_at = None
 
 
-def finish_without_reply(conversation: Conversation, nurse: User) -> None:
+def finish_without_reply(conversation: Conversation, nurse: User) -> Wait:
     require_no_escalation(conversation, nurse)
     was_phoned = calls_in_wait(conversation).filter(reached_her=True).exists()
-    finish_wait(conversation, nurse, Wait.Outcome.PHONED if was_phoned else Wait.Outcome.CLOSED)
+    outcome = Wait.Outcome.PHONED if was_phoned else Wait.Outcome.CLOSED
+    return finish_wait(conversation, nurse, outcome)
 
 
 def return_to_queue(conversation: Conversation, wait: Wait | None, assessor: Assessor) -> None:

@@ -8,7 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.models import Channel, Conversation, Desk, Message
+from helpdesk.bulk import PreparedFilter
+from helpdesk.inbox.models import Channel, Conversation, Desk, Message, ReplyReview
 from helpdesk.inbox.queue import backlog, count_by_band, overdue, waiting
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
@@ -21,6 +22,8 @@ MOST_SOUNDED = 50
 # rows. That keeps pages as quick with a long queue, and a shorter one's are never out of date.
 ROWS_PER_SECOND_CACHED = 1_000
 MOST_SECONDS_CACHED = 10
+
+_find_unread_reviews = PreparedFilter(ReplyReview.objects.all(), "unread_by__in")
 
 
 class Figures(NamedTuple):
@@ -46,6 +49,7 @@ class DeskStatus(NamedTuple):
     escalated_ids: list[int]
     handovers: list[tuple[int, User | None]]
     """Each row given to this nurse and not yet taken up, and by whom: None for her own case."""
+    unread_reviews: int
 
 
 def read_desk_status(user: User, rules: Rules) -> DeskStatus:
@@ -58,7 +62,10 @@ def read_desk_status(user: User, rules: Rules) -> DeskStatus:
             handed[pk] = giver
     colleagues = User.objects.in_bulk(set(handed.values()) - {user.pk})
     handovers = [(pk, colleagues.get(giver)) for pk, giver in handed.items()]
-    return DeskStatus(_current_figures(rules), escalated[:MOST_NAMED], handovers[:MOST_NAMED])
+    unread = len(_find_unread_reviews([user.pk]))
+    return DeskStatus(
+        _current_figures(rules), escalated[:MOST_NAMED], handovers[:MOST_NAMED], unread
+    )
 
 
 def record_sweep() -> None:

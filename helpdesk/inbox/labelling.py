@@ -24,6 +24,7 @@ from helpdesk.inbox.ranking import (
     score_message,
 )
 from helpdesk.inbox.rescoring import rerank
+from helpdesk.inbox.second_looks import noting_if_lowered
 from helpdesk.inbox.undo_log import undoable
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
@@ -74,13 +75,14 @@ def decide(
     seen: int | None,
 ) -> Message:
     """Record labels chosen with the mother in view, and what follows from them for her."""
-    message = record_labels(conversation, message_id, labels, nurse, assessor, seen)
-    if (topic := labels.get(Scheme.TOPIC)) and topic.slug == "baby-loss":
-        conversation.has_lost_baby, conversation.may_have_lost_baby = True, False
-    if (urgency := labels.get(Scheme.URGENCY)) and _is_current(conversation, message):
-        _move_case(conversation, message, nurse, assessor.rules.urgency_bands[urgency.pk])
-        if conversation.is_open:
-            rerank(conversation, assessor)
+    with noting_if_lowered(conversation, nurse):
+        message = record_labels(conversation, message_id, labels, nurse, assessor, seen)
+        if (topic := labels.get(Scheme.TOPIC)) and topic.slug == "baby-loss":
+            conversation.has_lost_baby, conversation.may_have_lost_baby = True, False
+        if (urgency := labels.get(Scheme.URGENCY)) and _is_current(conversation, message):
+            _move_case(conversation, message, nurse, assessor.rules.urgency_bands[urgency.pk])
+            if conversation.is_open:
+                rerank(conversation, assessor)
     return message
 
 

@@ -1,26 +1,19 @@
-"""Reading and searching the queue."""
+"""Reading the queue."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-import phonenumbers
-from django.conf import settings
-from django.db import connection
-from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.inbox.cleaning import clean_sender, clean_text
-from helpdesk.inbox.models import Contact, Conversation, Message
+from helpdesk.inbox.models import Conversation, Message
+from helpdesk.inbox.searching import search
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 
 QUEUE_ORDER = ("band", "is_backlog", "is_check", "due_at", "id")
-MOST_MATCHES = 500
-FEWEST_DIGITS = 4
-LATEST_MESSAGES = 30_000
 Status = Conversation.Status
 
 
@@ -118,45 +111,3 @@ class QueueFilter:
         wanted = {"band": self.band, "topic": self.topic_id, "contact__language": self.language}
         rows = rows.filter(**{name: v for name, v in wanted.items() if v not in (None, "")})
         return rows.filter(pk__in=search(self.search)) if self.search else rows
-
-
-def search(words: str) -> set[int]:
-    """The conversation with this number, or else those found by name, digits or message."""
-    by_address = Conversation.objects.filter(contact__address=clean_sender(words))
-    if found := set(by_address.values_list("id", flat=True)):
-        return found
-    return _search_mothers(clean_text(words)) | _search_messages(words)
-
-
-def _search_mothers(words: str) -> set[int]:
-    """By the start of each part of a name, or by part of a number. The latest to write win."""
-    digits = re.sub(r"[\s()+.-]", "", words)
-    if not digits.isdecimal():
-        parts = [Q(name__istartswith=w) | Q(name__icontains=f" {w}") for w in words.split()]
-    elif len(digits) >= FEWEST_DIGITS:
-        country = phonenumbers.country_code_for_region(settings.PHONE_REGION)
-        as_dialled = Q(address__startswith=f"+{country}{digits.removeprefix('0')}")
-        parts = [Q(address__contains=digits) | as_dialled]
-    else:
-        return set()
-    theirs = Conversation.objects.filter(contact__in=Contact.objects.filter(*parts))
-    latest = theirs.order_by(F("last_activity_at").desc(nulls_last=True))[:MOST_MATCHES]
-    return set(latest.values_list("id", flat=True))
-
-
-def _search_messages(words: str) -> set[int]:
-    """The conversations of the newest messages that hold every word."""
-    holding = Message.objects.filter(*(Q(text__icontains=w) for w in clean_text(words).split()))
-    newest_first = holding.order_by("-id").values_list("id", "conversation")
-
-    # A common word is quickest found by reading the latest messages, and a rare one by the index.
-    cut = 0
-    if connection.vendor == "postgresql":
-        cut = Message.objects.aggregate(last=Max("id", default=0))["last"] - LATEST_MESSAGES
-    matches = list(newest_first.filter(id__gt=cut)[:MOST_MATCHES])
-    if len(matches) < MOST_MATCHES and cut > 0:
-        # Sorted by the bare id, PostgreSQL would read every row in order and ignore the index.
-        older = newest_first.filter(id__lte=cut).order_by(0 - F("id"))
-        for is_waiting in (True, False):
-            matches += older.filter(is_waiting=is_waiting)[:MOST_MATCHES]
-    return {conversation for _, conversation in sorted(matches)[-MOST_MATCHES:]}

@@ -39,6 +39,7 @@ def undo_action(*, conversation_id: int, nurse: User, action_id: int) -> bool:
         end_undo(conversation)
         band_before = conversation.band
 
+        conversation.second_looks.filter(nurse=nurse, made_at__gte=action.made_at).delete()
         _restore_row(conversation, action)
         _restore_case(conversation, action)
         if action.wait:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import Max, Model
+from django.utils import timezone
 
 from helpdesk.accounts.models import User
 from helpdesk.inbox.cases import open_case
@@ -23,7 +24,7 @@ def undoable(conversation: Conversation, nurse: User, kind: Action.Kind) -> Iter
     last_decision = decisions.aggregate(last=Max("id", default=0))["last"]
     last_wait = conversation.waits.aggregate(last=Max("id", default=0))["last"]
     row_before, case = snapshot(conversation), open_case(conversation)
-    case_before = snapshot(case) if case else {}
+    case_before, began_at = snapshot(case) if case else {}, timezone.now()
 
     yield
 
@@ -32,6 +33,7 @@ def undoable(conversation: Conversation, nurse: User, kind: Action.Kind) -> Iter
         conversation=conversation,
         nurse=nurse,
         kind=kind,
+        made_at=began_at,
         seen=conversation.last_message_id or 0,
         row_changes={
             name: [row_before[name], value]

@@ -18,7 +18,7 @@ from django.utils import timezone
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import AuditEntry, User
 from helpdesk.inbox.clinics import describe_place
-from helpdesk.inbox.models import Attachment, Conversation, Decision
+from helpdesk.inbox.models import Attachment, ComplaintRecord, Conversation, Decision, ReplyReview
 from helpdesk.inbox.models.messages import SHOWN_TYPES
 from helpdesk.privacy.holdings import find_unparsed_webhooks
 from helpdesk.review.models import Review
@@ -27,6 +27,9 @@ from helpdesk.triage.models import Example
 from helpdesk.triage.rules import Rules
 
 Record = dict[str, Any]
+
+STAFF_ONLY = "reviews_of_replies"
+"""These are about a nurse's work, so they get a file of their own, which an admin can keep back."""
 
 FILE_ENDINGS = {**SHOWN_TYPES, "application/pdf": "pdf", "audio/amr": "amr", "video/3gpp": "3gp"}
 
@@ -109,6 +112,18 @@ def describe_contact(conversation: Conversation, rules: Rules) -> Record:
         ),
         "cases": [{**case, "urgency": rules.band_name(case["urgency"])} for case in cases],
         "waits": [{**wait, "urgency": rules.band_name(wait["urgency"])} for wait in waits],
+        "second_looks": _read(
+            conversation.second_looks.all(),
+            "made_at kind detail cleared_at",
+            nurse="nurse__display_name",
+            cleared_by="cleared_by__display_name",
+        ),
+        STAFF_ONLY: _read(
+            ReplyReview.objects.filter(reply__conversation=conversation),
+            "made_at mark note",
+            reply="reply__text",
+            by="supervisor__display_name",
+        ),
         "sent_to_our_platform": _read(
             conversation.outgoing_webhooks.all(), "created_at type outcome status"
         ),
@@ -147,6 +162,12 @@ def _describe_messages(conversation: Conversation, rules: Rules) -> list[Record]
             "message made_at scheme kind",
             label="label__name",
             by="nurse__display_name",
+        ),
+        "complaint": _read(
+            ComplaintRecord.objects.filter(message__in=message_ids),
+            "message referred_at referred_to resolved_at resolution",
+            referred_by="referred_by__display_name",
+            resolved_by="resolved_by__display_name",
         ),
         "taught_to_the_model": _read(
             Example.objects.filter(source_id__in=message_ids, label__isnull=False),
@@ -199,8 +220,11 @@ def _write_zip(conversation: Conversation, records: Record) -> Iterator[bytes]:
     )
     buffer, now = StreamBuffer(), timezone.localtime().timetuple()[:6]
     with ZipFile(buffer, "w") as archive:
-        text = json.dumps(records, indent=2, ensure_ascii=False, default=_write_date)
-        archive.writestr(ZipInfo("contact.json", now), text, ZIP_DEFLATED)
+        reviews = records.pop(STAFF_ONLY)
+        for name, part in (("contact.json", records), ("staff-only.json", reviews)):
+            if part:
+                text = json.dumps(part, indent=2, ensure_ascii=False, default=_write_date)
+                archive.writestr(ZipInfo(name, now), text, ZIP_DEFLATED)
         for pk in stored.order_by("id").values_list("id", flat=True):
             # The mother may have been erased while the earlier files were being sent.
             if found := stored.filter(pk=pk).values_list("content_type", "content").first():

@@ -1,11 +1,17 @@
-"""Complaints and compliments, by the clinic or district that the message came from."""
+"""Complaints, mistreatment and compliments, by the clinic or district that she wrote from.
+
+Whatever counts or lists them finds them here, so that the pages agree.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, cast
+from urllib.parse import urlencode
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Replace
+from django.urls import reverse
 
 from helpdesk.inbox.clinics import Directory
 from helpdesk.inbox.models import Message
@@ -13,10 +19,11 @@ from helpdesk.reports.pages import Report, Stat, chart_first_rows
 from helpdesk.reports.periods import whole_days
 from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.rules import Rules
-from helpdesk.ui.charts import Chart, Series
+from helpdesk.ui.charts import Chart, Series, Values
 from helpdesk.ui.tables import COUNT, Column, Table
 
-SLUGS = ("complaint", "compliment")
+COMPLAINT, MISTREATMENT = "complaint", "mistreatment"
+SLUGS = (COMPLAINT, "compliment")
 
 
 class Feedback(NamedTuple):
@@ -30,37 +37,83 @@ class Feedback(NamedTuple):
         return self.decided[place] + self.suggested[place]
 
 
-def count_feedback(since: date, until: date, rules: Rules, *, by: str = "clinic") -> list[Feedback]:
-    """Complaints, then compliments. One that was merged away gives the topic that took it over."""
-    topics = [label for label in rules.labels.values() if label.scheme == Scheme.TOPIC]
-    survivors = {label.pk: rules.follow_merges(label.pk) for label in topics}
-    wanted = [survivors[label.pk] for slug in SLUGS for label in topics if label.slug == slug]
+def find_topic(slug: str, rules: Rules) -> Label | None:
+    """One that was merged away gives the topic that took it over."""
+    named = (
+        pk for pk, each in rules.labels.items() if (each.scheme, each.slug) == (Scheme.TOPIC, slug)
+    )
+    return next(map(rules.follow_merges, named), None)
+
+
+def messages_about(topic: Label, since: date, until: date, rules: Rules) -> list[QuerySet[Message]]:
+    """Those that a person gave this topic, then those that only the model did."""
+    ids = [pk for pk in rules.labels if rules.follow_merges(pk) == topic]
     messages = Message.objects.filter(**whole_days(since, until).on("written_at"))
-    found = []
-    for topic in dict.fromkeys(wanted):
-        ids = [label_id for label_id, survivor in survivors.items() if survivor == topic]
-        decided = messages.filter(topic__in=ids)
-        suggested = messages.filter(topic=None, suggested_topic__in=ids)
-        found.append(Feedback(topic, _count_by_place(decided), _count_by_place(suggested)))
+    return [messages.filter(topic__in=ids), messages.filter(topic=None, suggested_topic__in=ids)]
+
+
+def mistreatment_sign(rules: Rules) -> int | None:
+    return next((pk for pk, sign in rules.signs.items() if sign.slug == MISTREATMENT), None)
+
+
+def mistreatment_reports(since: date, until: date, rules: Rules) -> QuerySet[Message]:
+    """The messages with the danger sign of mistreatment at a facility, whatever their topic."""
+    # SQLite cannot look into a JSON list, so "[7, 12]" is read as the text ",7,,12,".
+    listed: Cast | Replace = Cast("signs", TextField())
+    for mark in "[ ]":
+        listed = Replace(listed, Value(mark), Value(","), output_field=TextField())
+    with_signs = Message.objects.exclude(signs=[]).alias(listed=listed)
+    days = whole_days(since, until).on("written_at")
+    return with_signs.filter(listed__contains=f",{mistreatment_sign(rules)},", **days)
+
+
+def count_feedback(since: date, until: date, rules: Rules, *, by: str = "clinic") -> list[Feedback]:
+    """Complaints, then compliments."""
+    topics = dict.fromkeys(filter(None, (find_topic(slug, rules) for slug in SLUGS)))
+    found = [
+        Feedback(topic, *map(_count_by_place, messages_about(topic, since, until, rules)))
+        for topic in topics
+    ]
     # Named once for all the topics, as each one's table shows the others' counts too.
-    clinics, typed = Directory(), sum((each.decided + each.suggested for each in found), Counter())
-    names = clinics.name_places(typed)
-    if by == "district":
-        names = {place: clinics.district_of(place) for place in typed}
+    names = _name_places(sum((each.decided + each.suggested for each in found), Counter()), by)
     return [
         Feedback(topic, _join_spellings(decided, names), _join_spellings(suggested, names))
         for topic, decided, suggested in found
     ]
 
 
+def count_mistreatment(
+    since: date, until: date, rules: Rules, *, by: str = "clinic"
+) -> Counter[str]:
+    typed = _count_by_place(mistreatment_reports(since, until, rules))
+    return _join_spellings(typed, _name_places(typed, by))
+
+
 def by_place(since: date, until: date, rules: Rules, *, by: str = "clinic") -> Report:
     found = count_feedback(since, until, rules, by=by)
-    if not any(each.decided or each.suggested for each in found):
+    mistreated = count_mistreatment(since, until, rules, by=by)
+    if not (mistreated or any(each.decided or each.suggested for each in found)):
         return Report([], {})
-    return Report(
-        [_stat(each) for each in found],
-        {each.topic.slug: _chart(each, found, by) for each in found},
-    )
+    listing = f"{reverse('complaints')}?{urlencode({'since': since, 'until': until})}"
+    complaint, charts = find_topic(COMPLAINT, rules), {}
+    for each in found:
+        link = f"{listing}&kind={COMPLAINT}" if each.topic == complaint else ""
+        charts[each.topic.slug] = _topic_chart(each, found, by, link)
+    stats = [_stat(each) for each in found]
+    if mistreated:
+        places, name = _most_first(mistreated), "Reports of mistreatment"
+        column = Column(name, [mistreated[place] for place in places])
+        link = f"{listing}&kind={MISTREATMENT}"
+        charts[MISTREATMENT] = _chart(name, places, [column], by, link)
+        stats.append(Stat(COUNT.show(mistreated.total()), name))
+    return Report(stats, charts)
+
+
+def _name_places(typed: Counter[str], by: str) -> dict[str, str]:
+    clinics = Directory()
+    if by == "district":
+        return {place: clinics.district_of(place) for place in typed}
+    return clinics.name_places(typed)
 
 
 def _count_by_place(messages: QuerySet[Message]) -> Counter[str]:
@@ -80,13 +133,14 @@ def _stat(feedback: Feedback) -> Stat:
     return Stat(COUNT.show(decided + suggested), meaning)
 
 
-def _chart(feedback: Feedback, found: Sequence[Feedback], by: str) -> Chart:
-    places = sorted(
-        feedback.decided | feedback.suggested, key=lambda place: (-feedback.at(place), place)
-    )
-    counts = [feedback.at(place) for place in places]
+def _most_first(counts: Counter[str]) -> list[str]:
+    return sorted(counts, key=lambda place: (-counts[place], place))
+
+
+def _topic_chart(feedback: Feedback, found: Sequence[Feedback], by: str, link: str) -> Chart:
+    places = _most_first(feedback.decided + feedback.suggested)
     columns = [
-        Column(feedback.topic.name, counts),
+        Column(feedback.topic.name, [feedback.at(place) for place in places]),
         Column("Labelled by a person", [feedback.decided[place] for place in places]),
         Column("Only suggested", [feedback.suggested[place] for place in places]),
         *(
@@ -95,7 +149,13 @@ def _chart(feedback: Feedback, found: Sequence[Feedback], by: str) -> Chart:
             if other is not feedback
         ),
     ]
+    return _chart(f"{feedback.topic.name} messages", places, columns, by, link)
+
+
+def _chart(title: str, places: list[str], columns: list[Column], by: str, link: str) -> Chart:
+    """Draws the first column. With a `link`, each place opens the messages behind its bar."""
     heading = "District" if by == "district" else "Place"
-    table = Table(heading, [place or f"{heading} not known" for place in places], columns)
-    title = f"{feedback.topic.name} messages, by {by}"
-    return chart_first_rows(title, table, [Series(feedback.topic.name, counts)])
+    links = {at: f"{link}&{urlencode({by: place})}" for at, place in enumerate(places) if link}
+    table = Table(heading, [place or f"{heading} not known" for place in places], columns, links)
+    series = Series(columns[0].heading, cast(Values, columns[0].values))
+    return chart_first_rows(f"{title}, by {by}", table, [series])

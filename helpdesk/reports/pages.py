@@ -29,4 +29,6 @@ def chart_first_rows(
         note += f" The first {MOST_ROWS_DRAWN} are drawn; the table has all {len(table.labels):,}."
     drawn = [Series(each.name, each.values[:MOST_ROWS_DRAWN]) for each in series]
     labels = table.labels[:MOST_ROWS_DRAWN]
-    return Chart(title, labels, drawn, kind="rows", unit=unit, note=note, own_table=table)
+    return Chart(
+        title, labels, drawn, kind="rows", unit=unit, note=note, links=table.links, own_table=table
+    )

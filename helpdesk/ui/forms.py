@@ -27,9 +27,10 @@ class IdField(forms.IntegerField):
         super().__init__(min_value=0, max_value=BigIntegerField.MAX_BIGINT, required=required)
 
 
-def _day_field(label: str) -> forms.DateField:
+def day_field(label: str, *, required: bool = True) -> forms.DateField:
     return forms.DateField(
         label=label,
+        required=required,
         widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
         validators=[
             MinValueValidator(EARLIEST, f"Enter a date in {EARLIEST.year} or later."),
@@ -42,8 +43,8 @@ def _day_field(label: str) -> forms.DateField:
 class DateRangeForm(forms.Form):
     """Both days are included. With none given, it is the `days` that end today."""
 
-    since = _day_field("From")
-    until = _day_field("To")
+    since = day_field("From")
+    until = day_field("To")
 
     def __init__(self, query: QueryDict, *, days: int = 30) -> None:
         data = query.copy()

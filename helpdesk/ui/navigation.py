@@ -11,7 +11,7 @@ FOR_NURSES = (
     ("Handover", "handover"),
     ("Review", "review"),
 )
-FOR_SUPERVISORS = (("Reports", "reports"), ("Early warning", "surveillance"))
+FOR_SUPERVISORS = (("Team", "team"), ("Reports", "reports"), ("Early warning", "surveillance"))
 FOR_ADMINS = (("Model", "model"),)
 MANAGE = (
     ("Labels", "labels"),

@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from helpdesk.inbox import queue
+from helpdesk.inbox import searching
 from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.models import Message
 from helpdesk.inbox.queue import QueueFilter
@@ -27,14 +27,14 @@ def test_search_finds_words_and_numbers_in_closed_conversations_too(receive, nur
 def test_search_gives_the_newest_matches_whether_waiting_or_closed(
     receive, nurse, monkeypatch, latest
 ):
-    monkeypatch.setattr(queue, "LATEST_MESSAGES", latest)
-    monkeypatch.setattr(queue, "MOST_MATCHES", 4)
+    monkeypatch.setattr(searching, "LATEST_ROWS", latest)
+    monkeypatch.setattr(searching, "MOST_MATCHES", 4)
     messages = [receive(text) for text in ["ngiyopha", "thank you"] * 6]
     for message in messages[::4]:
         close_conversation(
             conversation_id=message.conversation_id, nurse=nurse, seen=message.pk, reason="Seen"
         )
-    assert queue.search("OPHA") == {message.conversation_id for message in messages[4::2]}
+    assert searching.search("OPHA") == {message.conversation_id for message in messages[4::2]}
 
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="Only PostgreSQL has the index.")

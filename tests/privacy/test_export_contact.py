@@ -38,6 +38,12 @@ def test_her_copy_is_readable_and_holds_her_media(her, admin, receive):
     assert AuditEntry.objects.get(action="export contact", target_id=her.pk).actor == admin
 
 
+def test_a_supervisors_note_to_a_nurse_is_kept_apart_from_her_copy(her, admin):
+    archive = export(her, admin)
+    assert [each["note"] for each in json.loads(archive.read("staff-only.json"))] == [f"Ask {WORD}"]
+    assert f"Ask {WORD}" not in archive.read("contact.json").decode()
+
+
 def test_it_reads_every_table_that_an_erasure_empties(her, admin):
     with CaptureQueriesContext(connection) as queries:
         export(her, admin)
@@ -50,4 +56,8 @@ def test_it_reads_every_table_that_an_erasure_empties(her, admin):
 def test_a_file_is_named_by_the_desk_alone(her, admin):
     attachment = her.messages.get(kind="image").attachments
     attachment.update(content_type="../../x.html", description="../../x.exe")
-    assert export(her, admin).namelist() == ["contact.json", f"media/{attachment.get().pk}.bin"]
+    assert export(her, admin).namelist() == [
+        "contact.json",
+        "staff-only.json",
+        f"media/{attachment.get().pk}.bin",
+    ]

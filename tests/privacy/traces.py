@@ -21,6 +21,8 @@ from helpdesk.inbox.models import Attachment, Contact, Message, Reply, SavedAnsw
 from helpdesk.privacy.tasks import wipe_erased
 from helpdesk.reports import tasks as report_tasks
 from helpdesk.review.models import Draw, Review
+from helpdesk.supervision.complaints import mark_complaint
+from helpdesk.supervision.replies import review_reply
 from helpdesk.surveillance import tasks as surveillance_tasks
 from helpdesk.triage.models import ModelVersion
 from tests.desk_fixtures import labels
@@ -72,6 +74,9 @@ def give_her_everything(channel, nurse, colleague):
         referred_to=WORD,
     )
     Reply.objects.filter(pk=reply.pk).update(status="sent", external_id=f"wamid.{NUMBER}")
+    review_reply(reply_id=reply.pk, supervisor=colleague, mark="needs_a_word", note=f"Ask {WORD}")
+    mark_complaint(message_id=first.pk, supervisor=colleague, step="referred", note=WORD)
+    first.conversation.second_looks.create(kind="unanswered", nurse=nurse, detail=WORD)
     MessageAlias.objects.create(message=photo, external_id=f"listed-{NUMBER}")
     PendingReport.objects.create(channel=channel, external_id=f"wamid.{NUMBER}", status="read")
     first.conversation.outgoing_webhooks.create(type="loss.cleared", status="delivered")

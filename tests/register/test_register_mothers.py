@@ -12,7 +12,8 @@ from helpdesk.accounts.models import AuditEntry
 from helpdesk.delivery.models import Alias
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Contact, Conversation, Message
-from helpdesk.inbox.queue import closed, search
+from helpdesk.inbox.queue import closed
+from helpdesk.inbox.searching import search
 from helpdesk.inbox.views.actions import ACTIONS
 from helpdesk.privacy.erasing import erase_contact
 from helpdesk.privacy.exporting import export_contact

@@ -13,6 +13,8 @@ from helpdesk.inbox.labelling import relabel_message
 from helpdesk.inbox.models import Attachment
 from helpdesk.inbox.notes_and_flags import add_note
 from helpdesk.inbox.replying import send_reply
+from helpdesk.supervision.complaints import mark_complaint
+from helpdesk.supervision.replies import review_reply
 from helpdesk.surveillance.models import Alert
 from helpdesk.triage.models import Withdrawal
 from tests.desk_fixtures import EMERGENCY, ROUTINE, THANKS, find_label, labels
@@ -42,6 +44,8 @@ def records(desk, nurse, other_nurse, admin, gateway, catch_up):
     reply, _ = send_reply(
         conversation_id=answered.conversation_id, nurse=nurse, text=hers, seen=answered.pk, key="1"
     )
+    review = review_reply(reply_id=reply.pk, supervisor=admin, mark="needs_a_word", note=hers)
+    mark_complaint(message_id=answered.pk, supervisor=admin, step="referred", note=hers)
     job = importing.save_upload(
         name=name,
         data=f"text\tplace\t{name}\n{hers}\t{name}\tx".encode(),
@@ -62,6 +66,10 @@ def records(desk, nurse, other_nurse, admin, gateway, catch_up):
     return SimpleNamespace(
         message=message,
         reply=reply,
+        review=review,
+        second_look=message.conversation.second_looks.create(
+            kind="unanswered", nurse=nurse, message_id=message.pk, detail=hers
+        ),
         job=job,
         channel=channel,
         unparsed_webhook=channel.unparsed_webhooks.create(

@@ -64,7 +64,7 @@ def test_no_form_puts_her_in_a_log_a_cookie_the_audit_or_the_broker(
     forms = {
         (form.method, form.path, *form.fields): form for form, _ in list_fields(client, records)
     }
-    about_her = re.compile(r"/($|conversations|privacy|review|files|acknowledgements|next)")
+    about_her = re.compile(r"/($|conversations|privacy|review|files|acknowledgements|next|team)")
     for form in forms.values():
         texts = {name: typed for name, value in form.fields.items() if value == "some words"}
         with undone(client), mock.patch.object(current_app, "send_task") as send_task:

@@ -21,6 +21,7 @@ FOR_NURSES = """
     /  /live/  /next/  /cases/  /handover/  /acknowledgements/  /attachments/*/  /demo/phone/
     /conversations/*/  /conversations/*/done/  /conversations/*/answers/  /conversations/*/draft/
     /conversations/*/do/*/  /conversations/*/template/
+    /your-replies/  /your-replies/*/read/
     /clinics/names/
     /review/  /review/doubtful/  /review/doubtful/topic/  /review/doubtful/syndrome/  /review/hard/
     /accounts/  /accounts/codes/on/  /accounts/codes/off/  /accounts/password/
@@ -34,6 +35,8 @@ FOR_NURSES = """
     /api/v1/conversations/*/wake/  /api/v1/conversations/*/notes/  /api/v1/conversations/*/flags/
 """
 FOR_SUPERVISORS = """
+    /team/  /team/second-looks/*/  /team/replies/  /team/replies/*/
+    /team/complaints/  /team/complaints/*/
     /reports/  /reports/*/
     /early-warning/  /early-warning/messages/  /early-warning/alerts/  /early-warning/alerts/*/
     /api/v1/surveillance/counts/  /api/v1/surveillance/alerts/

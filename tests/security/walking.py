@@ -57,7 +57,11 @@ def list_addresses(records):
         "/restore/*": [records.withdrawal.pk],
         "/saved-answers/*": [SavedAnswer.objects.first().pk],
         "/signs/*": [DangerSign.objects.first().pk],
+        "/team/complaints/*": [records.message.pk],
+        "/team/replies/*": [records.reply.pk],
+        "/team/second-looks/*": [records.second_look.pk],
         "/unparsed/*": [records.unparsed_webhook.pk],
+        "/your-replies/*": [records.review.pk],
     }
     for route in list_routes():
         if "*" not in route:

@@ -4,6 +4,7 @@ from helpdesk.inbox.models.desk import Clinic, Desk, Spelling
 from helpdesk.inbox.models.messages import Attachment, Decision, Message
 from helpdesk.inbox.models.records import Action, Draft, Event, Note
 from helpdesk.inbox.models.replies import PastReply, Reply, SavedAnswer
+from helpdesk.inbox.models.supervision import ComplaintRecord, ReplyReview, SecondLook
 
 __all__ = [
     "Action",
@@ -11,6 +12,7 @@ __all__ = [
     "Case",
     "Channel",
     "Clinic",
+    "ComplaintRecord",
     "Contact",
     "Conversation",
     "Decision",
@@ -22,8 +24,10 @@ __all__ = [
     "Note",
     "PastReply",
     "Reply",
+    "ReplyReview",
     "Route",
     "SavedAnswer",
+    "SecondLook",
     "Spelling",
     "Wait",
 ]

@@ -122,6 +122,9 @@ class Message(models.Model):
             models.Index(
                 fields=("topic", "suggested_topic", "written_at", "place"), name="topic_by_place"
             ),
+            models.Index(
+                fields=("written_at", "signs"), condition=~Q(signs=[]), name="message_with_signs"
+            ),
             # Waiting messages are left out, so that intake and rescoring never pay for it.
             TrigramIndex(fields=("text",), condition=Q(is_waiting=False), name="message_words"),
         )

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from helpdesk.foreign_keys import optional_user
 from helpdesk.inbox.models.conversations import Case, Conversation, Wait
+from helpdesk.inbox.models.indexes import TrigramIndex
 
 
 class Note(models.Model):
@@ -19,6 +20,9 @@ class Note(models.Model):
     text = models.TextField()
     reached_her = models.BooleanField(default=False, help_text="For a call: she answered.")
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = (TrigramIndex(fields=("text",), name="note_words"),)
 
     def __str__(self) -> str:
         return f"Note {self.pk}"

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from helpdesk.foreign_keys import optional_link, optional_user
 from helpdesk.inbox.models.conversations import Conversation, Wait
+from helpdesk.inbox.models.indexes import TrigramIndex
 
 
 class Reply(models.Model):
@@ -75,6 +76,8 @@ class Reply(models.Model):
             models.Index(
                 fields=("id",), condition=Q(saved_answer__isnull=False), name="reply_saved"
             ),
+            models.Index(fields=("created_at", "author", "id"), name="reply_by_date"),
+            TrigramIndex(fields=("text",), name="reply_words"),
         )
 
     def __str__(self) -> str:
@@ -86,7 +89,7 @@ class PastReply(models.Model):
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="past_replies")
     text = models.TextField(blank=True)
-    created_at = models.DateTimeField(help_text="When it was sent.")
+    created_at = models.DateTimeField(db_index=True, help_text="When it was sent.")
     external_id = models.CharField(max_length=255, blank=True)
     fingerprint = models.UUIDField(unique=True, help_text="Equal for repeats.")
     import_id = models.IntegerField(db_index=True)

@@ -51,7 +51,7 @@ def handover(request: HttpRequest) -> HttpResponse:
     ]
     record_view(actor=nurse, action="view handover")
     context = {"sections": sections, "case_total": open_cases().count()}
-    context |= _case_list(open_cases()[:CASES_PER_PAGE])
+    context |= present_cases(open_cases()[:CASES_PER_PAGE])
     return render(request, "inbox/handover.html", context)
 
 
@@ -63,10 +63,10 @@ def cases(request: HttpRequest) -> HttpResponse:
     page = paginator.get_page(request.GET.get("page"))
     record_view(actor=nurse, action="list cases")
     context = {"total": open_cases().count(), "own_total": own.count(), "is_mine": is_mine}
-    return render(request, "inbox/cases.html", {**context, "page": page, **_case_list(page)})
+    return render(request, "inbox/cases.html", {**context, "page": page, **present_cases(page)})
 
 
-def _case_list(shown: Iterable[Case]) -> dict[str, object]:
+def present_cases(shown: Iterable[Case]) -> dict[str, object]:
     """Each case with the message that it began with, which says more than the latest "yes"."""
     listed = list(shown)
     prefetch_related_objects(listed, "nurse", "conversation__contact")

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 PEOPLE = {
     "admin": ("Demo Admin", Role.ADMIN),
+    "supervisor": ("Demo Supervisor", Role.SUPERVISOR),
     "nurse": ("Nurse One", Role.NURSE),
     "nurse2": ("Nurse Two", Role.NURSE),
 }
@@ -32,11 +33,11 @@ class Command(serve.Command):
         if not User.objects.exists():
             self.stderr.write("Filling the demo with sample messages...", self.style.SUCCESS)
             _fill()
-        sign_ins = "\n".join(f"  {name:<8}  {_renew_password(name)}" for name in PEOPLE)
+        sign_ins = "\n".join(f"  {name:<10}  {_renew_password(name)}" for name in PEOPLE)
         threading.Thread(target=_keep_sending, name="samples", daemon=True).start()
         return (
             f"\nThe Nursedesk demo is running at {address} (Ctrl-C stops it)\n\n"
-            f"  username  password\n{sign_ins}\n\n"
+            f"  username    password\n{sign_ins}\n\n"
             f"To start afresh, delete {settings.DATA_DIR}"
         )
 

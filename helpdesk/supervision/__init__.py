@@ -1,0 +1,1 @@
+"""The supervisor's pages: the team now, the feed of replies, and complaints."""
