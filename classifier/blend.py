@@ -23,10 +23,12 @@ DEFAULT_WEIGHTS = (
     *(0.4, 0.0, 1.0, 0.5, 0.2),
     *(0.1, 0.0, 1.5, 0.5, 0.1),
 )
-DEFAULT_MEANING_WEIGHT = 0.5
+DEFAULT_MEANING_WEIGHT = 0.1
+NO_WORDS = (0.0,) * len(DEFAULT_WEIGHTS)
 # Within these limits, more evidence for one of two labels always makes it likelier.
 LEAST_SHARPNESS, MOST_SHARPNESS = 0.5, 2.5
 MAX_PRECOMPUTED_BYTES = 16_000_000
+_INNER_BLENDS = ("with_meaning", "without_words")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Blend:
             the other.
         meaning_weight: What multiplies the Gaussian's scores of a text's vector.
         with_meaning: The blend for a text that has a vector, once one has been fitted.
+        without_words: The same for a text whose words cannot be trusted.
     """
 
     weights: tuple[float, ...] = DEFAULT_WEIGHTS
@@ -48,6 +51,7 @@ class Blend:
     sharpness: tuple[float, float] = (1.0, 1.0)
     meaning_weight: float = 0.0
     with_meaning: "Blend | None" = None
+    without_words: "Blend | None" = None
 
     def __post_init__(self) -> None:
         if len(self.weights) != len(DEFAULT_WEIGHTS):
@@ -62,6 +66,9 @@ class Blend:
     def for_vectors(self) -> "Blend":
         return self.with_meaning or replace(self, meaning_weight=DEFAULT_MEANING_WEIGHT)
 
+    def for_vectors_alone(self) -> "Blend":
+        return self.without_words or Blend(NO_WORDS, meaning_weight=DEFAULT_MEANING_WEIGHT)
+
     def to_dict(self) -> dict[str, Any]:
         """Return plain JSON data. Biases are pairs, since JSON would turn integer keys to text."""
         data: dict[str, Any] = {
@@ -71,9 +78,8 @@ class Blend:
         }
         if self.meaning_weight:
             data["meaning_weight"] = self.meaning_weight
-        if self.with_meaning:
-            data["with_meaning"] = self.with_meaning.to_dict()
-        return data
+        inner = {name: getattr(self, name) for name in _INNER_BLENDS}
+        return data | {name: blend.to_dict() for name, blend in inner.items() if blend}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Blend":
@@ -86,7 +92,7 @@ class Blend:
                 biases,
                 (guess, certainty),
                 float(data.get("meaning_weight", 0)),
-                cls.from_dict(data["with_meaning"]) if "with_meaning" in data else None,
+                *(cls.from_dict(data[name]) if name in data else None for name in _INNER_BLENDS),
             )
         except (KeyError, TypeError) as error:
             raise ValueError("A blend needs lists of weights, biases and sharpness.") from error
@@ -111,12 +117,12 @@ class BlendedScorer:
         self._size_rows[:EXAMPLES] = self._weights[:, -1:] * np.log(self._sizes.balance)
         biases = dict(blend.biases)
         self._biases = np.array([biases.get(label, 0.0) for label in counts.labels])
-        self._baseline = log_prior(counts.examples) + self._biases
+        self.baseline = log_prior(counts.examples) + self._biases
         self._precomputed: tuple[Hashes, Floats] | None = None
 
     def score(self, batch: Batch | OneText) -> Floats:
         """(texts, labels) Weigh each feature, add up each text's weights, and add the prior."""
-        return batch.sum_by_text(self._weigh(batch.hashes)) + self._baseline
+        return batch.sum_by_text(self._weigh(batch.hashes)) + self.baseline
 
     def score_left_out(self, batch: Batch) -> Floats:
         """(texts, labels) What each text would score had no copy of it been learned."""
@@ -141,15 +147,15 @@ class BlendedScorer:
         halves = (self._weigh(pairs) * damp(len(pairs)) / repeats[:, None])[places] / 2
         halves[[0, -1]] *= 2
         weights = by_word[words] / np.bincount(words)[words, None] + halves[:-1] + halves[1:]
-        sharpness = self._sharpness(below_best(weights.sum(axis=0) + self._baseline))
-        return weights * sharpness, self._baseline * sharpness
+        sharpness = self._sharpness(below_best(weights.sum(axis=0) + self.baseline))
+        return weights * sharpness, self.baseline * sharpness
 
     def precompute(self) -> None:
         """Weigh every known feature now, which makes a single text about twice as fast.
 
         It takes time in proportion to the whole model, so a large one is left as it is.
         """
-        size, labels = self._counts.vocabulary[:EXAMPLES].sum(), len(self._baseline)
+        size, labels = self._counts.vocabulary[:EXAMPLES].sum(), len(self.baseline)
         if self._precomputed is None and size * (8 + 4 * labels) <= MAX_PRECOMPUTED_BYTES:
             # The last hash is above all others and weighs nothing. It stands for unknown features.
             hashes = np.append(self._counts.table.cells().features()[:size], ~np.uint64(0))
@@ -164,7 +170,7 @@ class BlendedScorer:
             rows[known_hashes.take(rows) != hashes] = -1
             return table.take(rows, axis=0)
         found = self._counts.table.find(hashes)
-        families, labels = families_of(hashes), len(self._baseline)
+        families, labels = families_of(hashes), len(self.baseline)
         family = families.take(found.feature)
         cells, known = weigh_cells(found, len(hashes), self._sizes, family * labels + found.column)
         blended = (self._cell_weights @ cells).take(family * len(family) + np.arange(len(family)))

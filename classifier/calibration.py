@@ -13,6 +13,7 @@ from classifier.blend import (
     DEFAULT_WEIGHTS,
     LEAST_SHARPNESS,
     MOST_SHARPNESS,
+    NO_WORDS,
     Blend,
 )
 from classifier.counts import Counts
@@ -36,7 +37,7 @@ def fit_blend(
 ) -> Blend:
     """Return the blend under which these examples, each left out in turn, are best predicted.
 
-    It reads words alone. Those examples that have a vector are also fitted `with_meaning`.
+    It reads words alone. Those examples that have a vector also fit the two blends inside it.
     """
     labels = len(counts.labels)
     if labels < 2 or not texts:
@@ -59,10 +60,19 @@ def fit_blend(
     places, vectors = texts.given_vectors
     if not vectors or not gaussian.has_learned:
         return blend
-    meaning = gaussian.score_left_out(vectors).astype(np.float32)
-    inputs = np.concatenate([inputs[:, places], meaning[None]])
+    # At its default weight, so that the penalties hold it about as hard as they hold the words.
+    meaning = (DEFAULT_MEANING_WEIGHT * gaussian.score_left_out(vectors)).astype(np.float32)[None]
+    inputs = np.concatenate([inputs[:, places], meaning])
+    truth, votes, priors = truth[places], votes[places], priors[places]
+    alone, biases = fit_softmax(meaning, truth, votes, offsets=priors, start=np.ones(1))
     return replace(
-        blend, with_meaning=_fit(counts, inputs, truth[places], votes[places], priors[places])
+        blend,
+        with_meaning=_fit(counts, inputs, truth, votes, priors),
+        without_words=Blend(
+            NO_WORDS,
+            tuple(zip(counts.labels, biases.tolist(), strict=True)),
+            meaning_weight=DEFAULT_MEANING_WEIGHT * max(alone.item(), 0),
+        ),
     )
 
 
@@ -74,7 +84,7 @@ def _fit(counts: Counts, inputs: Floats, truth: Ints, votes: Floats, priors: Flo
         tuple(fitted[:WORD_INPUTS].tolist()),
         tuple(zip(counts.labels, biases.tolist(), strict=True)),
         _fit_sharpness(scores, truth, votes),
-        *fitted[WORD_INPUTS:].tolist(),
+        DEFAULT_MEANING_WEIGHT * fitted[WORD_INPUTS:].sum().item(),
     )
 
 
@@ -97,8 +107,7 @@ def _fit_weights(
     defaults = np.array(DEFAULT_WEIGHTS, np.float32)
     words, meaning = np.split(inputs, [WORD_INPUTS])
     together = np.concatenate([np.tensordot(defaults, words, 1)[None], meaning])
-    start = np.array([1.0] + [DEFAULT_MEANING_WEIGHT] * len(meaning))
-    fitted, _ = fit_softmax(together, truth, votes, offsets=priors, start=start)
+    fitted, _ = fit_softmax(together, truth, votes, offsets=priors, start=np.ones(len(together)))
     scale = max(fitted.item(0), LEAST_SCALE)
     penalty = PENALTY * (1 + FEW_EXAMPLES / len(truth)) / scale**2
     start = np.append(scale * np.array(DEFAULT_WEIGHTS), fitted[1:].clip(0))

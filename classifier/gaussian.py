@@ -14,9 +14,8 @@ from classifier._storage.arrays import Floats, Mask
 from classifier.counts import Label
 from classifier.vectors import TYPICAL_VALUE, VectorSums, stack_vectors
 
-# The sphere counts as this many examples, and as this share of the real ones.
-SPHERE_EXAMPLES = 50
-SPHERE_SHARE = 0.1
+# The sphere counts as this many examples. From 300 to 2,000 did about equally well.
+SPHERE_EXAMPLES = 750
 
 
 class _Fit(NamedTuple):
@@ -42,7 +41,7 @@ class GaussianScorer:
         return self._in_model_order(scores * self._fit.examples, self._sums.copies.examples > 0)
 
     def score_left_out(self, vectors: list[bytes]) -> Floats:
-        """The same, as though no copy of each vector had been learned. The sphere keeps its size.
+        """The same, as though no copy of each vector had been learned.
 
         Leaving copies out moves their label's mean away, and takes one outer product from the
         scatter. Woodbury's identity then gives the new distances without another inversion.
@@ -71,10 +70,9 @@ class GaussianScorer:
         moments, copies = self._sums.moments(), self._sums.copies
         sums = np.array([moments.sums[label] for label in copies.labels], np.float64)
         means, examples = sums / copies.examples[:, None], float(copies.examples.sum())
-        sphere = SPHERE_EXAMPLES + SPHERE_SHARE * examples
         scatter = moments.products - sums.T @ means
-        scatter[np.diag_indices(self._sums.size)] += sphere * TYPICAL_VALUE**2
-        return _Fit(means, scatter, examples + sphere)
+        scatter[np.diag_indices(self._sums.size)] += SPHERE_EXAMPLES * TYPICAL_VALUE**2
+        return _Fit(means, scatter, examples + SPHERE_EXAMPLES)
 
     @cached_property
     def _discriminants(self) -> tuple[Floats, Floats]:

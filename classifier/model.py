@@ -124,6 +124,18 @@ class TextClassifier(Estimator[Texts]):
 
         return self._blend_views(self._scorer, features, score, self._gaussian.score)
 
+    def predict_by_meaning(self, texts: Features) -> Floats:
+        """(texts, labels) Probabilities from the vectors alone, for a language it has no words of.
+
+        A text with no vector gets the labels' base rates.
+        """
+        blend, (places, vectors) = self.blend.for_vectors_alone(), texts.given_vectors
+        scorer = BlendedScorer(self.counts, blend)
+        scores = np.tile(scorer.baseline, (len(texts), 1))
+        if self.vector_size and vectors:
+            scores[places] += blend.meaning_weight * self._gaussian.score(vectors)
+        return scorer.to_probabilities(scores)
+
     def leave_one_out_proba(self, texts: Texts, labels: Labels, weights: Weights = None) -> Floats:
         """(texts, labels) What each text would get if every copy of it were unlearned first.
 

@@ -12,7 +12,6 @@ from classifier import (
     NotLearnedError,
     TextClassifier,
     featurise,
-    gaussian,
     round_vectors,
     vectors,
 )
@@ -111,6 +110,15 @@ def test_meaning_reads_words_that_were_never_seen():
     assert Blend.from_dict(json.loads(json.dumps(model.blend.to_dict()))) == model.blend
 
 
+def test_meaning_alone_ignores_misleading_words():
+    messages, labels = make_corpus(200)
+    model = TextClassifier().fit(featurise(messages, encode(labels, signal=4)), labels)
+    [vector] = encode(["emergency"], seed=1, signal=4)
+    rows = model.predict_by_meaning(featurise(["thanks", "", "fits"], [vector, vector, None]))
+    assert [model.labels[row.argmax()] for row in rows] == ["emergency", "emergency", "routine"]
+    np.testing.assert_allclose(rows[0], rows[1])
+
+
 def test_vectors_that_could_only_be_memorised_get_no_say():
     messages, labels = make_corpus(150, noise=0.3)
     noise = round_vectors(np.random.default_rng(0).normal(size=(150, 200)))
@@ -118,8 +126,7 @@ def test_vectors_that_could_only_be_memorised_get_no_say():
     assert abs(model.blend.with_meaning.meaning_weight) < 0.15
 
 
-def test_leaving_out_equals_unlearning_every_copy(monkeypatch):
-    monkeypatch.setattr(gaussian, "SPHERE_SHARE", 0)
+def test_leaving_out_equals_unlearning_every_copy():
     messages, labels = make_corpus(30)
     rows = [*zip(messages, map(bytes, encode(labels)), labels, [1, 2, 3] * 10, strict=True)]
     rows += [(*rows[0][:2], label, 2) for label in THEMES] + [("alone", POOL[0], "rare", 1)]
