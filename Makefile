@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 # Every test process would otherwise compile the project and its tests again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo run test test-postgres test-slow lint audit format migrations requirements
+.PHONY: help demo run test test-postgres test-slow test-meaning lint audit format migrations requirements
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
@@ -28,6 +28,10 @@ test-postgres: $(INSTALLED) ## Repeat the database tests on a PostgreSQL that th
 # The drills mostly wait, so they have a process to themselves beside two that are busy.
 test-slow: $(INSTALLED) ## Run the rest: browsers, real servers, fault drills, crawlers and fuzzing
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup -m slow
+
+test-meaning: $(INSTALLED) ## Install the meaning extra, and test it with a 90 MB model
+	$(BIN)/pip install --quiet --disable-pip-version-check -c requirements.txt -e ".[meaning]"
+	$(BIN)/pytest tests/meaning -m downloads
 
 lint: $(INSTALLED) ## Check style, types, layers and migrations
 	$(BIN)/ruff check

@@ -5,10 +5,12 @@ x-nursedesk: &nursedesk
   build:
     context: ..
     dockerfile: deploy/Dockerfile
+    args:
+      EXTRAS: ${EXTRAS:-}
   restart: unless-stopped
   stop_grace_period: 30s
   env_file: .env
-  volumes: ["data:/var/lib/nursedesk"] # For backups, and what a restore replaces.
+  volumes: ["data:/var/lib/nursedesk"] # Backups, what a restore replaces, and the encoder.
   environment:
     DATABASE_URL: postgres://nursedesk:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/nursedesk
     REDIS_URL: redis://redis:6379/0

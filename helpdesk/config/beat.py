@@ -25,6 +25,7 @@ from helpdesk.delivery.models import Page
 from helpdesk.imports.models import Import
 from helpdesk.inbox.answer_index import answer_index
 from helpdesk.inbox.models import Attachment, Case, Channel, Conversation, Desk, Reply
+from helpdesk.inbox.refining import Refiner
 from helpdesk.triage.model_cache import current_assessor, current_rules, local_copy
 from helpdesk.triage.models import TriageState
 
@@ -99,6 +100,23 @@ def refresh_caches() -> None:
             current_assessor()
     finally:
         connection.close()
+
+
+def keep_refining() -> None:
+    """A thread for new messages, which looks at every tick, and one for whatever takes longer."""
+    refiner = Refiner()
+
+    def check_encoder() -> None:
+        close_old_connections()
+        refiner.check_encoder()
+
+    def catch_up() -> None:
+        if refiner.encoder:
+            close_old_connections()
+            refiner.catch_up()
+
+    run_in_background(Every(HEARTBEAT_SECONDS, check_encoder), Every(0, refiner.refine_new))
+    run_in_background(Every(HEARTBEAT_SECONDS, catch_up))
 
 
 def report_if_busy() -> None:

@@ -11,6 +11,7 @@ from helpdesk.delivery.paging import alerting_gaps
 from helpdesk.inbox.desk_status import read_desk_status
 from helpdesk.inbox.off_duty import on_call_addresses
 from helpdesk.surveillance.alerts import open_alerts
+from helpdesk.triage.meaning import meaning_status
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.rules import Rules
 from helpdesk.ui import navigation
@@ -38,4 +39,5 @@ def desk(request: HttpRequest) -> dict[str, object]:
         "on_call_addresses": SimpleLazyObject(on_call_addresses),
         "open_alerts": open_alerts().order_by("-last_day", "-score") if user.can_supervise else [],
         "alerting_gaps": SimpleLazyObject(alerting_gaps) if user.is_admin else [],
+        "meaning": SimpleLazyObject(meaning_status) if user.is_admin else {},
     }

@@ -15,6 +15,8 @@ PREPARING = "preparing"
 IN_USE = "in-use"
 # Held by `restore`. `serve` watches it, stops, and starts again afterwards.
 RESTORING = "restoring"
+# Held by `meaning`.
+SWITCHING_MEANING = "meaning"
 # Shared by every backup and restore, while it has a scratch folder.
 SCRATCH = "scratch"
 SCRATCH_PREFIX = ".nursedesk-"

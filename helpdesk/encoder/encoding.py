@@ -20,9 +20,9 @@ CHARACTERS_PER_TOKEN = 20
 
 
 class Encoder:
-    """A folder from `prepare`, in memory. Threads may share it."""
+    """A folder from `prepare`, in memory. Two threads can use it at once, each on one core."""
 
-    def __init__(self, folder: Path, *, threads: int = 1) -> None:
+    def __init__(self, folder: Path) -> None:
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             self.name: str = manifest["name"]
@@ -35,7 +35,7 @@ class Encoder:
             dense = folder / "dense.safetensors"
             self._dense = load_file(dense) if dense.exists() else None
             self._network = ctranslate2.Encoder(
-                str(folder), compute_type="int8", intra_threads=threads
+                str(folder), compute_type="int8", inter_threads=2, intra_threads=1
             )
             self.dimensions: int = self._run([self._tokenise("")]).shape[1]
         except Exception as error:  # Three native libraries, each with errors of its own.
@@ -56,7 +56,10 @@ class Encoder:
             size = max(TOKENS_AT_ONCE // length, 1)
             for start in range(0, len(rows), size):
                 batch = rows[start : start + size]
-                vectors[batch] = self._run([tokens[row] for row in batch])
+                try:
+                    vectors[batch] = self._run([tokens[row] for row in batch])
+                except (MemoryError, RuntimeError, ValueError) as error:
+                    raise EncoderError(f"The model failed ({type(error).__name__}).") from None
         return vectors
 
     def _tokenise(self, text: str) -> list[int]:

@@ -54,9 +54,9 @@ def prepare(model: str, parent: Path) -> Path:
             else:
                 _convert(source if source.is_dir() else _download(model), folder, name)
             target = parent / _digest(folder)
-            if target.is_dir() and _digest(target) != target.name:
-                shutil.rmtree(target)
-            return target if target.is_dir() else folder.rename(target)
+            if target.exists():  # It may have been damaged since.
+                target.rename(Path(scratch, "replaced"))
+            return folder.rename(target)
     except OSError as error:
         raise EncoderError(f"{model} could not be prepared: {error}") from error
     except (LookupError, TypeError, ValueError, SafetensorError) as error:

@@ -35,7 +35,7 @@ from helpdesk.inbox.models import (
     PastReply,
     Route,
 )
-from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
+from helpdesk.inbox.ranking import SCORED_FIELDS, assess_messages, score_message
 from helpdesk.inbox.rescoring import mark_for_rescore
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.teaching import ExampleUpdate, teach
@@ -141,7 +141,7 @@ class Batch:
         repeats = {entry.stored_id: entry for entry in entries if entry.stored_id}
         self.late_decisions = {pk: self._decide(entry.labels) for pk, entry in repeats.items()}
         self.undecided = self._find_undecided()
-        self.assessments = self.assessor.assess([message.text for message in self.undecided])
+        self.assessments = assess_messages(self.undecided, self.assessor)
 
     def store(self) -> Added:
         """Call inside a transaction."""

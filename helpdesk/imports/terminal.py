@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -13,8 +13,12 @@ from django.core.management import BaseCommand, CommandError
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from helpdesk.encoder import EncoderError
 from helpdesk.imports.layouts import CHOSEN_FIELDS
 from helpdesk.imports.tables import TableError, column_name
+from helpdesk.triage.meaning import encode, load_encoder
+
+TEXTS_AT_ONCE = 200
 
 
 def add_file_arguments(parser: ArgumentParser) -> None:
@@ -49,10 +53,33 @@ def stopping_plainly() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except TableError as error:
+    except (EncoderError, TableError) as error:
         raise CommandError(error) from None
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def usable_encoder(encoder: str, notify: Callable[[str], None]) -> str:
+    """The desk's encoder, now loaded. If it fails, a command says so and carries on by words."""
+    try:
+        if encoder:
+            notify(f"Reading meaning with {load_encoder(encoder).name}.")
+    except EncoderError as error:
+        notify(f"Reading words alone. {error}")
+        return ""
+    return encoder
+
+
+def encode_with_progress(texts: Sequence[str], encoder: str) -> dict[str, bytes]:
+    """Each text's vector. There are none without an encoder."""
+    distinct, vectors = sorted(set(texts), key=len) if encoder else [], dict[str, bytes]()
+    with progress_bar(hidden=not distinct) as bar:
+        reading = bar.add_task("Reading", total=len(distinct))
+        for start in range(0, len(distinct), TEXTS_AT_ONCE):
+            batch = distinct[start : start + TEXTS_AT_ONCE]
+            vectors.update(zip(batch, encode(batch, encoder), strict=True))
+            bar.advance(reading, len(batch))
+    return vectors
 
 
 Report = TypeVar("Report")

@@ -20,6 +20,7 @@ from helpdesk.inbox.models import (
     Contact,
     Conversation,
     Decision,
+    JoinedVector,
     Message,
     Note,
     PastReply,
@@ -28,7 +29,7 @@ from helpdesk.inbox.models import (
     Wait,
 )
 from helpdesk.inbox.opt_outs import keep_opt_outs
-from helpdesk.inbox.ranking import SCORED_FIELDS, score_message
+from helpdesk.inbox.ranking import SCORED_FIELDS, assess_messages, score_message
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.inbox.undo_log import end_undo
 from helpdesk.triage.assessment import Assessor
@@ -67,6 +68,7 @@ def undo_in(job: Import, conversation_ids: Sequence[int], assessor: Assessor) ->
     if rows:
         forget([pk for pk, *_ in rows], purge_within=PURGE_WITHIN)
     doomed.delete()
+    JoinedVector.objects.filter(conversation__in={pk for _, pk, *_ in rows}).delete()
     PastReply.objects.filter(import_id=job.pk, **in_these).delete()
     Wait.objects.filter(pk__in={wait for *_, wait in rows if wait}, reply=None).filter(
         ~Exists(Message.objects.filter(conversation=OuterRef("conversation"), wait=OuterRef("pk")))
@@ -117,7 +119,7 @@ def _withdraw_labels(job: Import, conversation_ids: Sequence[int], assessor: Ass
     teach(example_update(messages[decision.message_id], decision) for decision in standing)
     given.delete()
 
-    assessments = assessor.assess([message.text for message in messages.values()])
+    assessments = assess_messages(list(messages.values()), assessor)
     for message, assessment in zip(messages.values(), assessments, strict=True):
         score_message(message, assessment, assessor.rules)
     update_all(list(messages.values()), (*DECIDED_FIELDS, *SCORED_FIELDS))

@@ -301,7 +301,7 @@ class IntakeBatch:
         known = [each for row, messages in threads if row.last_message_id for each in messages]
         update_all(read_as_answers(known, self.assessor.rules), ("question_band", "is_follow_up"))
         rank_with_new(threads, self.assessor)
-        _record_joined_bands(threads)
+        record_joined_bands(threads)
         give_to_case_nurses(conversations)
         for conversation, messages in threads:
             conversation.status = Conversation.Status.WAITING
@@ -337,7 +337,7 @@ def _adds_nothing(message: Message, other: Message) -> bool:
     return (message.kind, _words(message)) == (other.kind, _words(other))
 
 
-def _record_joined_bands(threads: list[tuple[Conversation, list[Message]]]) -> None:
+def record_joined_bands(threads: list[tuple[Conversation, list[Message]]]) -> None:
     """Note a row that only its messages together have flagged, so that it is no missed one."""
     for band in (Band.EMERGENCY, Band.URGENT):
         lead_ids = [

@@ -21,6 +21,7 @@ from helpdesk.inbox.ranking import (
     LONGEST_JOINED_TEXT,
     SCORED_FIELDS,
     assess_as_written,
+    assess_messages,
     score_message,
 )
 from helpdesk.inbox.rescoring import rerank
@@ -219,7 +220,7 @@ def _enact(
     for decision in decisions:
         apply_decision(message, decision)
     teach(example_update(message, decision, standing) for decision in decisions)
-    assessment = assess_as_written(conversation, message.text, message.written_at, assessor)
+    assessment = assess_as_written(conversation, message, assessor)
     score_message(message, assessment, assessor.rules)
     update_all([message], (*DECIDED_FIELDS, *SCORED_FIELDS))
     if message.is_waiting:
@@ -237,11 +238,8 @@ def _judged_ids(
         ids = _undecided_ids(conversation, decision.covers_through)
         is_joined = len(ids) > 1 and not conversation.raised_by
         if is_joined:
-            joined_text, written_at = _joined_text(ids), message.written_at
-            if (
-                assess_as_written(conversation, joined_text, written_at, assessor).band
-                < message.band
-            ):
+            together = assess_as_written(conversation, message, assessor, _joined_text(ids))
+            if together.band < message.band:
                 return ids
         # A nurse who changes such a decision on the row is still judging the same messages.
         earlier = standing_decisions(
@@ -278,7 +276,7 @@ def _needs_context(conversation: Conversation, decision: Decision, assessor: Ass
     band = assessor.rules.urgency_bands.get(decision.label_id or 0, Band.ROUTINE)
     if not message.is_follow_up or band == Band.ROUTINE:
         return False
-    own_band = assessor.assess([message.text])[0].band
+    own_band = assess_messages([message], assessor)[0].band
     is_from_case = conversation.case_band is not None and conversation.case_band <= band < own_band
     return is_from_case or len(message.text.split()) <= 3
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from helpdesk.inbox.cleaning import LONGEST_TEXT
 from helpdesk.inbox.models import Conversation, Message
+from helpdesk.inbox.vectors import joined_vectors, message_vectors
 from helpdesk.triage.assessment import Assessment, Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import DangerSign
@@ -55,7 +56,10 @@ def score_message(message: Message, assessment: Assessment, rules: Rules) -> Non
 
 
 def apply_stages(
-    assessments: Sequence[Assessment], written: Sequence[Written], assessor: Assessor
+    assessments: Sequence[Assessment],
+    written: Sequence[Written],
+    assessor: Assessor,
+    vectors: Sequence[bytes | None] | None = None,
 ) -> list[Assessment]:
     """Assess again the few texts whose signs depend on a stage that the mother's details give."""
     staged = assessor.rules.stage_minimums.keys()
@@ -72,16 +76,41 @@ def apply_stages(
             recorded[at] = stages
     if not recorded:
         return list(assessments)
-    again = assessor.assess([written[at][1] for at in recorded], recorded=recorded.values())
+    again = assessor.assess(
+        [written[at][1] for at in recorded],
+        recorded=recorded.values(),
+        vectors=[vectors[at] for at in recorded] if vectors else None,
+    )
     changed = dict(zip(recorded, again, strict=True))
     return [changed.get(at, each) for at, each in enumerate(assessments)]
 
 
 def assess_as_written(
-    conversation: Conversation, text: str, written_at: datetime, assessor: Assessor
+    conversation: Conversation, message: Message, assessor: Assessor, joined_text: str = ""
 ) -> Assessment:
-    """One of a mother's texts, at the stage that she was at when she wrote it."""
-    return apply_stages(assessor.assess([text]), [(conversation, text, written_at)], assessor)[0]
+    """A message, or the joined text that holds it, at the stage that the mother was then at."""
+    if joined_text:
+        vectors = joined_vectors([(conversation.pk, joined_text)], assessor.encoder)
+    else:
+        vectors = message_vectors([message.pk], assessor.encoder)
+    written = (conversation, joined_text or message.text, message.written_at)
+    return _assess_written([written], vectors, assessor)[0]
+
+
+def assess_messages(messages: Sequence[Message], assessor: Assessor) -> list[Assessment]:
+    """Stored messages, each by itself and with no regard to the mother's details."""
+    vectors = message_vectors([message.pk for message in messages], assessor.encoder)
+    return assessor.assess([message.text for message in messages], vectors=vectors)
+
+
+def _assess_written(
+    written: Sequence[Written],
+    vectors: Sequence[bytes | None],
+    assessor: Assessor,
+    known_signs: Iterable[tuple[()] | None] | None = None,
+) -> list[Assessment]:
+    assessments = assessor.assess([text for _, text, _ in written], known_signs, vectors=vectors)
+    return apply_stages(assessments, written, assessor, vectors)
 
 
 def rank_afresh(threads: Sequence[Thread], assessor: Assessor) -> None:
@@ -98,9 +127,9 @@ def score_threads(
     # Only "no signs" is taken on trust, as a sign's floor depends on the words around it.
     # "Needs a look" may mean that matching failed, so that is always tried again.
     kept = [() if keep_signs and not m.signs and m.band != Band.REVIEW else None for m in messages]
-    assessments = assessor.assess([message.text for message in messages], kept)
+    vectors = message_vectors([message.pk for message in messages], assessor.encoder)
     written = [(row, each.text, each.written_at) for row, waiting in threads for each in waiting]
-    assessments = apply_stages(assessments, written, assessor)
+    assessments = _assess_written(written, vectors, assessor, kept)
     for message, assessment in zip(messages, assessments, strict=True):
         score_message(message, assessment, assessor.rules)
 
@@ -149,7 +178,8 @@ def raise_flags(
 def _add_messages(threads: Sequence[Thread], assessor: Assessor) -> None:
     """Rank each row by its most urgent message, or by its undecided ones read as one text."""
     rules = assessor.rules
-    joined = []
+    joined: list[Written] = []
+    before_last: list[Written] = []
     for conversation, messages in threads:
         covered = max((message.covers_through or 0 for message in messages), default=0)
         undecided = [conversation.undecided_text] if conversation.undecided_text else []
@@ -164,9 +194,11 @@ def _add_messages(threads: Sequence[Thread], assessor: Assessor) -> None:
         conversation.undecided_text = JOINER.join(undecided)[-LONGEST_JOINED_TEXT:]
         if len(undecided) > 1:
             joined.append((conversation, conversation.undecided_text, messages[-1].written_at))
+        if len(undecided) > 2 and assessor.encoder:
+            text = JOINER.join(undecided[:-1])[-LONGEST_JOINED_TEXT:]
+            before_last.append((conversation, text, messages[-2].written_at))
 
-    assessments = apply_stages(assessor.assess([text for _, text, _ in joined]), joined, assessor)
-    for (conversation, _, _), together in zip(joined, assessments, strict=True):
+    for conversation, together in _assess_joined(joined, before_last, assessor):
         _add_signs(conversation, together.signs)
         if together.band < conversation.band:
             conversation.band, conversation.risk = together.band, together.risk
@@ -181,6 +213,18 @@ def _add_messages(threads: Sequence[Thread], assessor: Assessor) -> None:
                 risk = max(risk or 0, rules.threshold)
             allowance = rules.allowance(conversation.band, risk)
             conversation.due_at = conversation.waiting_since + allowance
+
+
+def _assess_joined(
+    joined: list[Written], before_last: list[Written], assessor: Assessor
+) -> list[tuple[Conversation, Assessment]]:
+    """Until her newest message has been read for its meaning, what the others meant still holds."""
+    written = joined + before_last
+    vectors = joined_vectors([(row.pk, text) for row, text, _ in written], assessor.encoder)
+    kept = [at for at, vector in enumerate(vectors) if vector or at < len(joined)]
+    written, vectors = [written[at] for at in kept], [vectors[at] for at in kept]
+    assessments = _assess_written(written, vectors, assessor)
+    return [(row, each) for (row, _, _), each in zip(written, assessments, strict=True)]
 
 
 def _add_due_check(conversation: Conversation) -> None:

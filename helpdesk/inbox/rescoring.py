@@ -20,6 +20,7 @@ from helpdesk.inbox.ranking import (
     rank_scored,
     score_threads,
 )
+from helpdesk.inbox.vectors import share_with_examples
 from helpdesk.triage.assessment import Assessor, TriageVersion
 from helpdesk.triage.bands import Band
 from helpdesk.triage.learning import BATCH, OvertakenError, learn_pending
@@ -65,6 +66,10 @@ def rescore_queue(assessor: Assessor, *, keep_signs: bool = False) -> None:
 def rescore_unsettled(assessor: Assessor) -> None:
     """Rescore rows that changed lately, in case a new model overtook the request that did it."""
     _rescore(Conversation.objects.filter(is_settled=False), assessor, keep_signs=False)
+
+
+def rescore_rows(ids: Collection[int], assessor: Assessor) -> None:
+    _rescore(Conversation.objects.filter(pk__in=ids), assessor, keep_signs=False)
 
 
 def rescore_mothers(contact_ids: Collection[int]) -> None:
@@ -193,8 +198,11 @@ class Retrainer:
     def _learn(self) -> bool:
         """Take one step. Returns whether that was the last."""
         try:
-            if TriageState.load().rebuild_percent is not None:
+            state = TriageState.load()
+            if state.rebuild_percent is not None:
                 rebuild()
+            elif state.has_meaning:
+                share_with_examples(state.encoder)
             return learn_pending() < BATCH
         except OvertakenError:
             return False

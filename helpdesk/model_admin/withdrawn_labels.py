@@ -16,7 +16,7 @@ from helpdesk.bulk import update_all
 from helpdesk.inbox.labelling import DECIDED_FIELDS, apply_decision, standing_decisions
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Conversation, Decision, Message
-from helpdesk.inbox.ranking import SCORED_FIELDS, rank_afresh, score_message
+from helpdesk.inbox.ranking import SCORED_FIELDS, assess_messages, rank_afresh, score_message
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
@@ -112,5 +112,5 @@ def _apply(decision: Decision, assessor: Assessor) -> None:
     if decision.label_id:
         decision.label = assessor.rules.follow_merges(decision.label_id)
     apply_decision(message, decision)
-    score_message(message, assessor.assess([message.text])[0], assessor.rules)
+    score_message(message, assess_messages([message], assessor)[0], assessor.rules)
     update_all([message], (*DECIDED_FIELDS, *SCORED_FIELDS))

@@ -18,7 +18,14 @@ from django.utils import timezone
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import AuditEntry, User
 from helpdesk.inbox.clinics import describe_place
-from helpdesk.inbox.models import Attachment, ComplaintRecord, Conversation, Decision, ReplyReview
+from helpdesk.inbox.models import (
+    Attachment,
+    ComplaintRecord,
+    Conversation,
+    Decision,
+    JoinedVector,
+    ReplyReview,
+)
 from helpdesk.inbox.models.messages import SHOWN_TYPES
 from helpdesk.privacy.holdings import find_unparsed_webhooks
 from helpdesk.review.models import Review
@@ -94,6 +101,11 @@ def describe_contact(conversation: Conversation, rules: Rules) -> Record:
             "id status waiting_since snoozed_until may_be_unsafe has_lost_baby may_have_lost_baby",
         ),
         "messages": _describe_messages(conversation, rules),
+        "meaning_of_messages_together": _write_vector(
+            JoinedVector.objects.filter(pk=conversation.pk)
+            .values_list("numbers", flat=True)
+            .first()
+        ),
         "replies": _read(
             conversation.replies.all(), "created_at text status problem", by="author__display_name"
         ),
@@ -194,11 +206,13 @@ def _describe_messages(conversation: Conversation, rules: Rules) -> list[Record]
         danger_signs="signs",
         suggested_topic="suggested_topic__name",
         suggested_syndrome="suggested_syndrome__name",
+        meaning="vector__numbers",
     )
     for message in messages:
         for key in ("urgency", "urgency_on_arrival"):
             message[key] = rules.band_name(message[key])
         message["danger_signs"] = [sign.name for sign in rules.named_signs(message["danger_signs"])]
+        message["meaning"] = _write_vector(message["meaning"])
         message |= {part: by_message[message["id"], part] for part in parts}
     return messages
 
@@ -233,6 +247,10 @@ def _write_zip(conversation: Conversation, records: Record) -> Iterator[bytes]:
                 archive.writestr(entry, content, ZIP_DEFLATED, compresslevel=1)
                 yield buffer.drain()
     yield buffer.drain()
+
+
+def _write_vector(numbers: bytes | memoryview | None) -> str | None:
+    return " ".join(map(str, memoryview(numbers).cast("b"))) if numbers else None
 
 
 def _write_date(value: date) -> str:

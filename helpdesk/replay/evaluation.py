@@ -15,7 +15,12 @@ from helpdesk.imports.tables import TableError, column_name
 SPLIT = "split"
 
 
-BASELINES = {"text_only": "Text alone", "textbook": "Textbook", "coco": "CoCo"}
+BASELINES = {
+    "words_only": "Words alone",
+    "text_only": "Text alone",
+    "textbook": "Textbook",
+    "coco": "CoCo",
+}
 RATES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",

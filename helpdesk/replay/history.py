@@ -4,17 +4,18 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from classifier import TextClassifier
+from classifier import TextClassifier, featurise
 from classifier.evaluation import TEST_SHARE, Case, split_cases
 from helpdesk.imports.entries import Problem, Reader, refuse_problems
 from helpdesk.imports.labels import LabelNames
 from helpdesk.imports.layouts import Columns
 from helpdesk.imports.tables import Table, TableError
-from helpdesk.triage.assessment import Assessor
+from helpdesk.triage.assessment import Assessment, Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.learning import Weighed
+from helpdesk.triage.meaning import encode
 from helpdesk.triage.models import DESK_WEIGHT, STARTER, Example, Scheme
 from helpdesk.triage.rules import Rules, UnknownLabelError
 from helpdesk.triage.upkeep import sample_for_blend, thin_routine
@@ -45,6 +46,31 @@ class History:
     divided_by: Division
 
 
+class Meanings(NamedTuple):
+    """Each text's vector, made when it is first wanted. There are none without an encoder."""
+
+    encoder: str
+    known: dict[str, bytes]
+
+    def of(self, texts: Sequence[str]) -> list[bytes] | None:
+        if not self.encoder:
+            return None
+        new = [text for text in texts if text not in self.known]
+        self.known.update(zip(new, encode(new, self.encoder), strict=True))
+        return [self.known[text] for text in texts]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplayAssessor(Assessor):
+    """A replay stores no vectors, and takes every message and joined text as refined at once."""
+
+    meanings: Meanings
+
+    def assess(self, texts: Sequence[str], *given: Any, **named: Any) -> list[Assessment]:
+        named["vectors"] = self.meanings.of(texts)
+        return super().assess(texts, *given, **named)
+
+
 def read_history(
     table: Table, columns: Columns, rules: Rules, *, seed: int, notify: Notify
 ) -> History:
@@ -55,7 +81,9 @@ def read_history(
     return history
 
 
-def train_assessor(past: Sequence[PastMessage], rules: Rules, *, with_starter: bool) -> Assessor:
+def train_assessor(
+    past: Sequence[PastMessage], rules: Rules, meanings: Meanings, *, with_starter: bool
+) -> Assessor:
     own = [
         (message.text, rules.urgencies[message.urgency].pk, DESK_WEIGHT)
         for message in past
@@ -63,15 +91,18 @@ def train_assessor(past: Sequence[PastMessage], rules: Rules, *, with_starter: b
     ]
     random.Random(0).shuffle(own)
     sample, trust = thin_routine(own, rules.urgencies[Band.ROUTINE].pk)
+    if with_starter and meanings.encoder:
+        stored = Example.objects.filter(source_id=None).values_list("text", "vector")
+        meanings.known.update((text, bytes(vector)) for text, vector in stored if vector)
     starter = _starter_examples(Scheme.URGENCY) if with_starter else []
-    models: dict[str, TextClassifier] = {Scheme.URGENCY: _train(starter, own, sample)}
+    models: dict[str, TextClassifier] = {Scheme.URGENCY: _train(meanings, starter, own, sample)}
     if with_starter:
-        models[STARTER] = _train(starter)
+        models[STARTER] = _train(meanings, starter)
         # A topic with a minimum urgency lifts a message, so topics are learned too.
-        models[Scheme.TOPIC] = _train(_starter_examples(Scheme.TOPIC))
+        models[Scheme.TOPIC] = _train(meanings, _starter_examples(Scheme.TOPIC))
     else:
         rules = Rules(rules.labels.values(), (), rules.policy)
-    return Assessor(rules, models, trust=trust)
+    return ReplayAssessor(rules, models, trust=trust, meanings=meanings)
 
 
 def _read_messages(
@@ -148,11 +179,15 @@ def _starter_examples(scheme: str) -> list[Weighed]:
 
 
 def _train(
-    starter: Sequence[Weighed], own: Sequence[Weighed] = (), own_sample: Sequence[Weighed] = ()
+    meanings: Meanings,
+    starter: Sequence[Weighed],
+    own: Sequence[Weighed] = (),
+    own_sample: Sequence[Weighed] = (),
 ) -> TextClassifier:
     model = TextClassifier()
-    if own or starter:
-        model.learn(*zip(*own, *starter, strict=True))
-    if sample := sample_for_blend(own_sample, starter):
-        model.calibrate(*zip(*sample, strict=True))
+    sample = sample_for_blend(own_sample, starter)
+    for step, examples in ((model.learn, [*own, *starter]), (model.calibrate, sample)):
+        if examples:
+            texts, label_ids, weights = zip(*examples, strict=True)
+            step(featurise(texts, meanings.of(texts)), label_ids, weights)
     return model

@@ -18,7 +18,7 @@ from rich.table import Table
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.queue import QUEUE_ORDER
 from helpdesk.inbox.ranking import clear_rank, rank_with_new, score_message
-from helpdesk.replay.history import Division, History, PastMessage, train_assessor
+from helpdesk.replay.history import Division, History, Meanings, PastMessage, train_assessor
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
@@ -144,10 +144,16 @@ def simulate_waits(
 
 
 def replay(
-    history: History, rules: Rules, *, with_starter: bool, seed: int, capacity: float | None
+    history: History,
+    rules: Rules,
+    *,
+    with_starter: bool,
+    seed: int,
+    capacity: float | None,
+    meanings: Meanings,
 ) -> Report:
     """`capacity` is the rows answered a day. By default the messages fill `LOAD` of it."""
-    assessor = train_assessor(history.to_learn, rules, with_starter=with_starter)
+    assessor = train_assessor(history.to_learn, rules, meanings, with_starter=with_starter)
     past = history.to_replay
     messages = _score(past, assessor)
     own_times = [each.sent_at for each in past if each.sent_at]

@@ -14,10 +14,10 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Abs, Length
 from django.utils import timezone
 
-from classifier import Disagreement
+from classifier import Disagreement, featurise
 from helpdesk.accounts.models import User
 from helpdesk.inbox.models import Conversation, Decision, Message
-from helpdesk.inbox.ranking import WORDED_KINDS
+from helpdesk.inbox.ranking import WORDED_KINDS, assess_messages
 from helpdesk.review.models import Draw, Review
 from helpdesk.triage.assessment import Assessment, Assessor
 from helpdesk.triage.models import Example, Label, Scheme
@@ -109,7 +109,7 @@ def find_disputes(
     sample = list(
         learned.alias(length=Length("text"))
         .filter(length__lte=LONGEST_CHECKED)
-        .only("source_id", "text", "label")
+        .only("source_id", "text", "label", "vector")
         .order_by("-source_id")[:LABELS_CHECKED]
     )
     offered = {label.pk: label for label in assessor.rules.choices(scheme)}
@@ -146,7 +146,7 @@ def find_hard_message(*, nurse: User, assessor: Assessor) -> HardMessage | None:
     # Stored risks may be weeks old, so they choose only the shortlist.
     by_doubt = unlabelled.order_by(Abs(F("risk") - 0.5).asc(nulls_first=True), "-id")
     shortlist = list(by_doubt[:SHORTLIST])
-    assessments = assessor.assess([message.text for message in shortlist])
+    assessments = assess_messages(shortlist, assessor)
     hardest = min(map(HardMessage, shortlist, assessments), key=_sureness, default=None)
     return hardest if hardest and _sureness(hardest) <= SURE else None
 
@@ -210,5 +210,6 @@ def _disagreements(
             known = set(model.labels)
             chunk = [e for e in sample[start : start + TEXTS_PER_LOCK] if e.label_id in known]
             labels = [example.label_id or 0 for example in chunk]
-            found = model.disagreements([example.text for example in chunk], labels)
+            vectors = [example.vector for example in chunk] if assessor.encoder else None
+            found = model.disagreements(featurise([e.text for e in chunk], vectors), labels)
         yield from ((chunk[doubt.position], doubt) for doubt in found)

@@ -11,7 +11,7 @@ readings with its messages, and counts the day again if they differ.
 import copy
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -20,8 +20,11 @@ from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from helpdesk.encoder import EncoderError
 from helpdesk.inbox.clinics import place_key
 from helpdesk.inbox.models import Message
+from helpdesk.inbox.refining import OLDER_AT_ONCE, encode_messages
+from helpdesk.inbox.vectors import message_vectors, without_vectors
 from helpdesk.reports.periods import count_by_day, whole_days
 from helpdesk.surveillance.models import CountedDay, DailyCount, Reading
 from helpdesk.triage.assessment import Assessor
@@ -29,6 +32,9 @@ from helpdesk.triage.model_cache import current_assessor, current_rules
 from helpdesk.triage.models import Label, ModelVersion, Scheme, TriageState
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.shortfalls import NO_SYNDROME
+
+BATCHES_PER_ROUND = 15
+ENCODED_WITHIN = timedelta(seconds=10)
 
 READINGS_PER_WRITE = 500
 """Each write commits alone. SQLite has one writer, and messages must keep arriving."""
@@ -53,14 +59,16 @@ class Reader(NamedTuple):
     """Equal for two readers only if they read every text alike."""
     assessor: Assessor
 
-    def read(self, texts: Sequence[str]) -> list[int | None]:
-        """Each text's syndrome: 0 to count it under none, or None if scoring failed."""
+    def read(self, texts: Mapping[int, str]) -> list[int | None]:
+        """The syndrome of each text, given by message id: 0 for none, or None if scoring failed."""
         if Scheme.SYNDROME in self.assessor.shortfalls:
             return [0] * len(texts)
-        return [assessment.syndrome.label_id for assessment in self.assessor.assess(texts)]
+        vectors = message_vectors(list(texts), self.assessor.encoder)
+        assessments = self.assessor.assess(list(texts.values()), vectors=vectors)
+        return [assessment.syndrome.label_id for assessment in assessments]
 
 
-def take_reader() -> Reader | None:
+def take_reader(*, with_meaning: bool = False) -> Reader | None:
     """None while the model is being published or rebuilt. The next round will try again."""
     version = _published_version()
     serving = current_assessor()
@@ -70,9 +78,28 @@ def take_reader() -> Reader | None:
         return None
     without_signs = Rules(serving.rules.labels.values(), (), serving.rules.policy)
     offered = sorted(label.pk for label in without_signs.choices(Scheme.SYNDROME))
-    assessor = Assessor(without_signs, {Scheme.SYNDROME: model}, shortfalls=serving.shortfalls)
-    stamp = hashlib.blake2b(repr((version, offered)).encode(), digest_size=16).hexdigest()
+    encoder = serving.encoder if with_meaning else ""
+    assessor = Assessor(
+        without_signs, {Scheme.SYNDROME: model}, shortfalls=serving.shortfalls, encoder=encoder
+    )
+    stamp = hashlib.blake2b(repr((version, offered, encoder)).encode(), digest_size=16).hexdigest()
     return Reader(stamp, assessor)
+
+
+def encode_since(day: date) -> bool:
+    """Give some of these days' messages their vectors. Returns whether all then have one.
+
+    Reading this week by meaning and its baseline by words would show a rise that is not there.
+    """
+    if not (encoder := TriageState.load().encoder_in_use):
+        return False
+    written = Message.objects.filter(**whole_days(day, timezone.localdate()).on("written_at"))
+    lacking = without_vectors(written, encoder)
+    try:
+        batches = range(BATCHES_PER_ROUND)
+        return any(encode_messages(lacking, encoder) < OLDER_AT_ONCE for _ in batches)
+    except EncoderError:  # The worker reports it. Another host may be doing the work.
+        return not lacking.filter(received_at__lt=timezone.now() - ENCODED_WITHIN).exists()
 
 
 def watched_syndromes(rules: Rules) -> list[Label]:
@@ -151,7 +178,7 @@ def _count_day(counted: CountedDay, reader: Reader | None, merges: dict[int, int
         known, counted.read_at = {}, now
     if reader:
         unread = {pk: text for pk, _, _, text, _, _ in messages if pk not in known}
-        known.update(zip(unread, reader.read(list(unread.values())), strict=True))
+        known.update(zip(unread, reader.read(unread), strict=True))
 
     rows = []
     for pk, conversation_id, place, _, chosen, on_record in messages:

@@ -16,7 +16,13 @@ from helpdesk.surveillance.alerts import (
     is_news,
     record_rises,
 )
-from helpdesk.surveillance.counting import Reader, count_days, take_reader, watched_syndromes
+from helpdesk.surveillance.counting import (
+    Reader,
+    count_days,
+    encode_since,
+    take_reader,
+    watched_syndromes,
+)
 from helpdesk.surveillance.counts import Counts
 from helpdesk.surveillance.detectors import DETECTORS, LONGEST_MEMORY
 from helpdesk.surveillance.models import CountedDay, Watch
@@ -31,7 +37,8 @@ REREAD_EVERY = timedelta(minutes=10)
 
 @one_at_a_time
 def check_for_rises() -> None:
-    if reader := take_reader():
+    is_encoded = encode_since(timezone.localdate() - timedelta(DAYS_WATCHED - 1))
+    if reader := take_reader(with_meaning=is_encoded):
         _count_and_judge(reader)
     email_new_alerts()
 

@@ -127,6 +127,8 @@ class Assessor:
     shortfalls: Mapping[str, str] = field(default_factory=dict)
     """Why a scheme's model has too little to go on, for each that must suggest nothing."""
     evidence: EvidenceCache = field(default_factory=EvidenceCache)
+    encoder: str = ""
+    """The one whose vectors the models have learned. Empty while meaning is off."""
 
     def assess(
         self,

@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import Case, When
+from django.db.models import BinaryField, Case, Value, When
 from django.utils import timezone
 
 from classifier import Features, TextClassifier, featurise
@@ -19,11 +19,15 @@ from helpdesk.triage.models import MODEL_NAMES, STARTER, Example, ModelVersion, 
 
 BATCH = 15_000
 MOST_SHARED_CHARACTERS = 3_000_000
+NO_VECTOR = Value(None, BinaryField())
 
 Weighed = tuple[str, int, int]
 """A text, its label's id and its weight."""
 
-Prepare = Callable[[tuple[str, ...]], Features | list[str]]
+Counted = tuple[str, int, int, bytes | None]
+"""The same, with the text's vector."""
+
+Prepare = Callable[[tuple[str, ...], tuple[bytes | None, ...]], Features]
 
 
 class Pending(NamedTuple):
@@ -35,6 +39,12 @@ class Pending(NamedTuple):
     weight: int
     learned: int | None
     learned_weight: int
+    vector: bytes | None
+    is_vector_new: bool
+
+    @property
+    def learned_vector(self) -> bytes | None:
+        return None if self.is_vector_new else self.vector
 
     def belongs_in(self, model_name: str) -> bool:
         if model_name == STARTER:
@@ -65,20 +75,24 @@ def learn_pending() -> int:
     wanted = Case(When(is_withheld=False, then="label"))
     rows = Example.objects.filter(is_pending=True).order_by("id")[:BATCH]
     columns = ("id", "scheme", "text", "source_id", wanted, "weight")
+    learned = ("learned_label", "learned_weight")
+    vector = "vector" if state.has_meaning else NO_VECTOR
     pending = list(
-        map(Pending._make, rows.values_list(*columns, "learned_label", "learned_weight"))
+        map(Pending._make, rows.values_list(*columns, *learned, vector, "is_vector_new"))
     )
     if not pending:
         return 0
 
     # The schemes mostly learn the same texts, so they share the features if those are few enough.
     is_small = sum(len(example.text) for example in pending) <= MOST_SHARED_CHARACTERS
-    prepare: Prepare = cache(featurise) if is_small else list
+    prepare: Prepare = cache(featurise) if is_small else featurise
     deltas = []
     for name in MODEL_NAMES:
         changed = [e for e in pending if e.belongs_in(name)]
-        added = [(e.text, e.wanted, e.weight) for e in changed if e.wanted]
-        removed = [(e.text, e.learned, e.learned_weight) for e in changed if e.learned]
+        added = [(e.text, e.wanted, e.weight, e.vector) for e in changed if e.wanted]
+        removed = [
+            (e.text, e.learned, e.learned_weight, e.learned_vector) for e in changed if e.learned
+        ]
         if added or removed:
             plus, minus = _count(added, prepare), _count(removed, prepare)
             deltas.append(ModelVersion(scheme=name, added=plus, removed=minus))
@@ -94,11 +108,11 @@ def learn_pending() -> int:
     return len(pending)
 
 
-def _count(examples: Sequence[Weighed], prepare: Prepare) -> bytes | None:
+def _count(examples: Sequence[Counted], prepare: Prepare) -> bytes | None:
     if not examples:
         return None
-    texts, label_ids, weights = zip(*examples, strict=True)
-    return TextClassifier().learn(prepare(texts), label_ids, weights).to_bytes()
+    texts, label_ids, weights, vectors = zip(*examples, strict=True)
+    return TextClassifier().learn(prepare(texts, vectors), label_ids, weights).to_bytes()
 
 
 def _mark_learned(examples: Sequence[Pending]) -> None:
@@ -107,6 +121,8 @@ def _mark_learned(examples: Sequence[Pending]) -> None:
         # In the order that `teach` takes them, or the two could deadlock.
         rows = Example.objects.filter(pk__in=[example.pk for example in examples])
         list(rows.select_for_update().order_by("source_id", "scheme").values_list("id"))
+    if with_new_vectors := [example.pk for example in examples if example.is_vector_new]:
+        Example.objects.filter(pk__in=with_new_vectors).update(is_vector_new=False)
     groups: defaultdict[tuple[int | None, int], list[int]] = defaultdict(list)
     for example in examples:
         groups[example.wanted, example.weight].append(example.pk)

@@ -9,6 +9,7 @@ from django.core.cache import cache
 
 from classifier import Blend, DamagedModelError, TextClassifier
 from helpdesk.triage.assessment import Assessor, EvidenceCache, TriageVersion
+from helpdesk.triage.meaning import MeaningStatus, meaning_status
 from helpdesk.triage.models import MODEL_NAMES, STARTER, Example, ModelVersion, Scheme, TriageState
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.shortfalls import find_shortfalls
@@ -25,6 +26,7 @@ class ModelStatus(TypedDict):
     examples: dict[str, int]
     is_rebuilding: bool
     shortfalls: dict[str, str]
+    meaning: MeaningStatus
 
 
 class LocalCopy:
@@ -76,10 +78,18 @@ class LocalCopy:
 
     def _make_assessor(self, triage_version: TriageVersion) -> Assessor:
         rules = self.rules(triage_version.rules_stamp)
-        trust = TriageState.load("trust").trust
+        state = TriageState.load("trust", "encoder", "has_meaning")
+        encoder = state.encoder_in_use
         shortfalls = find_shortfalls(self.models, rules)
         return Assessor(
-            rules, self.models, self.lock, triage_version, trust, shortfalls, self.evidence
+            rules,
+            self.models,
+            self.lock,
+            triage_version,
+            state.trust,
+            shortfalls,
+            self.evidence,
+            encoder,
         )
 
     def _catch_up(self, version: int) -> bool:
@@ -143,4 +153,5 @@ def model_status() -> ModelStatus:
         examples={scheme: state.examples.get(scheme, 0) for scheme in Scheme.values},
         is_rebuilding=state.rebuild_percent is not None,
         shortfalls=dict(current_assessor().shortfalls),
+        meaning=meaning_status(),
     )

@@ -169,9 +169,14 @@ class Example(models.Model):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )
     taught_at = models.DateTimeField(default=timezone.now)
+    vector = models.BinaryField(null=True, help_text="Of the text, while meaning is on.")
+    is_vector_new = models.BooleanField(
+        default=False, db_default=False, help_text="It has yet to be learned with its vector."
+    )
     is_pending = models.GeneratedField(
         expression=Case(
             When(label__isnull=True, then=True),
+            When(is_vector_new=True, then=True),
             When(is_withheld=True, learned_label__isnull=True, then=False),
             When(
                 is_withheld=False, learned_label=F("label"), learned_weight=F("weight"), then=False
@@ -188,6 +193,7 @@ class Example(models.Model):
         )
         indexes = (
             models.Index(fields=("id",), condition=Q(is_pending=True), name="example_pending"),
+            models.Index(fields=("id",), condition=Q(vector=None), name="example_to_encode"),
             models.Index(
                 fields=("language", "label", "is_withheld", "source_id"), name="example_tally"
             ),
@@ -289,6 +295,19 @@ class TriageState(SingleRow):
     purge_due_at = models.DateTimeField(
         null=True, help_text="After an erasure: when to replace the versions that hold its traces."
     )
+
+    encoder = models.CharField(
+        max_length=16, blank=True, help_text="The digest of the one whose vectors are stored."
+    )
+    encoder_name = models.TextField(blank=True)
+    wants_meaning = models.BooleanField(default=False, help_text="A rebuild learns the vectors.")
+    has_meaning = models.BooleanField(default=False, help_text="The published models hold them.")
+    encoder_seen_at = models.DateTimeField(null=True, help_text="When it last worked in a worker.")
+    encoder_problem = models.TextField(blank=True)
+
+    @property
+    def encoder_in_use(self) -> str:
+        return self.encoder if self.has_meaning else ""
 
 
 class ModelVersion(models.Model):

@@ -34,7 +34,9 @@ class Prediction(TypedDict):
     syndrome: SchemePrediction
 
 
-def predict(texts: Sequence[str], assessor: Assessor) -> list[Prediction]:
+def predict(
+    texts: Sequence[str], assessor: Assessor, vectors: Sequence[bytes] | None = None
+) -> list[Prediction]:
     rules = assessor.rules
     return [
         Prediction(
@@ -46,7 +48,7 @@ def predict(texts: Sequence[str], assessor: Assessor) -> list[Prediction]:
             topic=_in_slugs(assessment.topic, rules),
             syndrome=_in_slugs(assessment.syndrome, rules),
         )
-        for text, assessment in zip(texts, assessor.assess(texts), strict=True)
+        for text, assessment in zip(texts, assessor.assess(texts, vectors=vectors), strict=True)
     ]
 
 

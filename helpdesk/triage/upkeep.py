@@ -4,16 +4,16 @@ import random
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from django.db import transaction
-from django.db.models import Count, F, Max, QuerySet, Sum
+from django.db.models import Case, Count, F, Max, QuerySet, Sum, When
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from classifier import TextClassifier
+from classifier import TextClassifier, featurise
 from helpdesk.triage.bands import Band
-from helpdesk.triage.learning import BATCH, OvertakenError, Weighed, publishing
+from helpdesk.triage.learning import BATCH, NO_VECTOR, OvertakenError, Weighed, publishing
 from helpdesk.triage.model_cache import current_assessor, local_copy, request_rebuild
 from helpdesk.triage.models import (
     MODEL_NAMES,
@@ -34,6 +34,7 @@ MOST_DELTAS = 300
 MOST_DELTA_BYTES = 20_000_000
 
 LEARNED = ("text", "learned_label", "learned_weight")
+LEARNED_VECTOR = Case(When(is_vector_new=False, then="vector"))
 
 
 def refit_blends() -> bool:
@@ -108,13 +109,15 @@ def rebuild() -> None:
     """Train every model afresh from what has been learned, and replace all stored versions."""
     state = TriageState.load()
     total, done = max(sum(state.examples.values()), 1), 0
+    state.has_meaning = state.wants_meaning
+    vector = LEARNED_VECTOR if state.has_meaning else NO_VECTOR
     snapshots = []
     for scheme in MODEL_NAMES:
         model, count, last_id = TextClassifier(), 0, 0
-        rows = _learned(scheme).order_by("id").values_list(*LEARNED, "id")
+        rows = _learned(scheme).order_by("id").values_list(*LEARNED, vector, "id")
         while batch := list(rows.filter(id__gt=last_id)[:BATCH]):
-            texts, labels, weights, ids = zip(*batch, strict=True)
-            model.learn(texts, labels, weights)
+            texts, labels, weights, vectors, ids = zip(*batch, strict=True)
+            model.learn(featurise(texts, vectors), labels, weights)
             count, done, last_id = count + len(batch), done + len(batch), ids[-1]
             TriageState.objects.filter(version=state.version).update(
                 rebuild_percent=min(100 * done // total, 99)
@@ -127,7 +130,7 @@ def rebuild() -> None:
     with publishing(state):
         ModelVersion.objects.all().delete()
         ModelVersion.objects.bulk_create(snapshots)
-        TriageState.change(rebuild_percent=None)
+        TriageState.change(rebuild_percent=None, has_meaning=state.has_meaning)
 
 
 def _learned(scheme: str) -> QuerySet[Example]:
@@ -167,18 +170,32 @@ def sample_for_blend(own: Iterable[Weighed], starter: Sequence[Weighed]) -> list
 
 
 def _fit_blend(model: TextClassifier, scheme: str, state: TriageState) -> None:
-    rows = _learned(scheme).values_list(*LEARNED)
-    starter = sorted(rows.filter(source_id=None), key=lambda row: zlib.crc32(row[0].encode()))
+    ids: dict[Weighed, int] = {}
+
+    def read(examples: QuerySet[Example]) -> Iterator[Weighed]:
+        for text, label_id, weight, pk in examples.values_list(*LEARNED, "id").iterator():
+            ids[text, label_id, weight] = pk
+            yield text, label_id, weight
+
+    rows = _learned(scheme)
+    starter = sorted(read(rows.filter(source_id=None)), key=lambda row: zlib.crc32(row[0].encode()))
     if scheme == Scheme.URGENCY and starter:
         # A label given beside the suggestion tends to echo it, and would flatter the model.
         rows = rows.filter(is_blind=True)
     own: Iterable[Weighed]
-    own = rows.exclude(source_id=None).order_by("-id")[:MOST_READ_FOR_SAMPLE].iterator()
+    own = read(rows.exclude(source_id=None).order_by("-id")[:MOST_READ_FOR_SAMPLE])
     if scheme == Scheme.URGENCY:
         routine = Label.objects.get(scheme=scheme, slug=Band.ROUTINE.slug)
         own, state.trust = thin_routine(own, routine.pk)
     if sample := sample_for_blend(own, starter):
-        model.calibrate(*zip(*sample, strict=True))
+        texts, label_ids, weights = zip(*sample, strict=True)
+        vectors = _read_vectors([ids[each] for each in sample]) if state.has_meaning else None
+        model.calibrate(featurise(texts, vectors), label_ids, weights)
+
+
+def _read_vectors(ids: Sequence[int]) -> list[bytes | None]:
+    found = dict(Example.objects.filter(pk__in=ids).values_list("id", LEARNED_VECTOR))
+    return list(map(found.get, ids))
 
 
 def _snapshot(scheme: str, model: TextClassifier, number: int) -> ModelVersion:

@@ -17,7 +17,15 @@ from helpdesk.inbox import case_actions, claims, notes_and_flags, replying, snoo
 from helpdesk.inbox import tasks as inbox_tasks
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.labelling import relabel_message
-from helpdesk.inbox.models import Attachment, Contact, Message, Reply, SavedAnswer
+from helpdesk.inbox.models import (
+    Attachment,
+    Contact,
+    JoinedVector,
+    Message,
+    MessageVector,
+    Reply,
+    SavedAnswer,
+)
 from helpdesk.privacy.tasks import wipe_erased
 from helpdesk.reports import tasks as report_tasks
 from helpdesk.review.models import Draw, Review
@@ -55,6 +63,8 @@ def give_her_everything(channel, nurse, colleague):
         channel, f"{WORD} ngiyabonga 🙏", kind="image", attachments=(attachment,)
     )
     photo.attachments.update(status=Attachment.Status.STORED, content=PHOTO, size=len(PHOTO))
+    MessageVector.objects.create(message=first, encoder="any", numbers=WORD.encode())
+    JoinedVector.objects.create(pk=first.conversation_id, encoder="any", numbers=WORD.encode())
     hers = {"conversation_id": first.conversation_id, "nurse": nurse}
 
     decided = labels(urgency="urgent", topic="pregnancy", syndrome="other")

@@ -15,6 +15,10 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.xdist_group("drills"))
         if uses(item, SLOW_FIXTURES | DRILL_FIXTURES) and not item.get_closest_marker("smoke"):
             item.add_marker(pytest.mark.slow)
+    if "downloads" not in config.option.markexpr:
+        downloading = [item for item in items if item.get_closest_marker("downloads")]
+        config.hook.pytest_deselected(items=downloading)
+        items[:] = [item for item in items if item not in downloading]
     if settings.POSTGRES:
         # A test with no database, or with a real desk's own, would only run a second time.
         config.hook.pytest_deselected(items=[item for item in items if not uses_database(item)])

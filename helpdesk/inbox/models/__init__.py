@@ -5,9 +5,11 @@ from helpdesk.inbox.models.messages import Attachment, Decision, Message
 from helpdesk.inbox.models.records import Action, Draft, Event, Note
 from helpdesk.inbox.models.replies import PastReply, Reply, SavedAnswer
 from helpdesk.inbox.models.supervision import ComplaintRecord, ReplyReview, SecondLook
+from helpdesk.inbox.models.vectors import AnswerVector, JoinedVector, MessageVector
 
 __all__ = [
     "Action",
+    "AnswerVector",
     "Attachment",
     "Case",
     "Channel",
@@ -19,8 +21,10 @@ __all__ = [
     "Desk",
     "Draft",
     "Event",
+    "JoinedVector",
     "KeptOptOut",
     "Message",
+    "MessageVector",
     "Note",
     "PastReply",
     "Reply",

@@ -179,15 +179,13 @@ class Pane:
     @cached_property
     def reasons(self) -> list[str]:
         is_joined = self.is_lead and self.band < self.message.band
-        text = (is_joined and self.conversation.undecided_text) or self.message.text
-        assessment = assess_as_written(
-            self.conversation, text, self.message.written_at, self.assessor
-        )
+        joined_text = self.conversation.undecided_text if is_joined else ""
+        assessment = assess_as_written(self.conversation, self.message, self.assessor, joined_text)
         if self.is_lead and self.conversation.raised_by and not assessment.signs:
             return []  # The band comes from the case or the question, not from the words.
         if self.band <= Band.URGENT:  # Being hard to read explains only "Needs a look".
             assessment = assessment._replace(is_readable=True)
-        reasons = give_reasons(text, assessment, self.assessor)
+        reasons = give_reasons(joined_text or self.message.text, assessment, self.assessor)
         # The words themselves are marked in the thread, where they mean something to a nurse.
         return [READS_URGENT if each.startswith(READS_URGENT) else each for each in reasons]
 

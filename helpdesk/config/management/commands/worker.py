@@ -50,6 +50,7 @@ class Command(BaseCommand):
             beat.run_in_background(beat.Every(beat.HEARTBEAT_SECONDS, beat.report_if_busy))
         else:
             beat.keep_caches_fresh()
+            beat.keep_refining()
         if with_beat:
             beat.run_in_background(beat.Every(1, beat.ClockWatch().check), *beat.periodic_tasks())
         flags = ["--without-gossip", "--without-mingle", "--without-heartbeat", *POOLS[queue]]

@@ -12,6 +12,7 @@ from helpdesk.imports.models import Import
 from helpdesk.imports.planning import Plan, open_table, plan_import
 from helpdesk.imports.tables import Table, read_file
 from helpdesk.imports.terminal import add_file_arguments, progress_bar, stopping_plainly
+from helpdesk.inbox.meaning import encode_new_examples
 from helpdesk.inbox.models import Channel
 from helpdesk.inbox.rescoring import retrainer
 from helpdesk.triage.model_cache import current_rules
@@ -101,6 +102,7 @@ class Command(BaseCommand):
                 raise
             del data, plan
             if job.labels_added:
+                encode_new_examples(bar)
                 learning = bar.add_task("Learning", total=job.labels_added)
                 retrainer.catch_up()
                 bar.update(learning, completed=job.labels_added)

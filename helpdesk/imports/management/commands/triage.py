@@ -1,5 +1,6 @@
 import json
 from argparse import ArgumentParser
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,13 @@ from django.core.management import BaseCommand
 
 from helpdesk.imports.entries import Reader, refuse_problems
 from helpdesk.imports.tables import read_table
-from helpdesk.imports.terminal import add_file_arguments, progress_bar, stopping_plainly
+from helpdesk.imports.terminal import (
+    add_file_arguments,
+    progress_bar,
+    stopping_plainly,
+    usable_encoder,
+)
+from helpdesk.triage.meaning import encode
 from helpdesk.triage.model_cache import current_assessor
 from helpdesk.triage.prediction import predict
 
@@ -30,10 +37,12 @@ class Command(BaseCommand):
             self.stderr.write(notice, self.style.WARNING)
 
         assessor = current_assessor()
+        encoder = usable_encoder(assessor.encoder, partial(self.stderr.write, style_func=str))
         # On a terminal the results show the progress, and a bar would garble them.
         with progress_bar(hidden=self.stdout.isatty()) as bar:
             assessing = bar.add_task("Assessing", total=len(texts))
             for start in range(0, len(texts), BATCH):
-                predictions = predict(texts[start : start + BATCH], assessor)
+                batch = texts[start : start + BATCH]
+                predictions = predict(batch, assessor, encode(batch, encoder) if encoder else None)
                 self.stdout.write("\n".join(map(json.dumps, predictions)))
                 bar.advance(assessing, len(predictions))

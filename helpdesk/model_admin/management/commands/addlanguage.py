@@ -4,6 +4,8 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 
+from helpdesk.imports.terminal import progress_bar
+from helpdesk.inbox.meaning import encode_new_examples
 from helpdesk.inbox.rescoring import retrainer
 from helpdesk.triage.language_editing import add_language
 from helpdesk.triage.models import DangerSign
@@ -24,6 +26,8 @@ class Command(BaseCommand):
             language = add_language(code=code, name=name, admin=None)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None
+        with progress_bar() as bar:
+            encode_new_examples(bar)
         retrainer.catch_up()  # Commands such as `triage` run with no worker.
         self.stdout.write(f"{language} ({language.code}) is on.")
         if language.code in shipped_packs():

@@ -6,9 +6,16 @@ from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
 from helpdesk.imports.tables import read_table
-from helpdesk.imports.terminal import ReportCommand, add_file_arguments, stopping_plainly
-from helpdesk.replay.history import read_history
+from helpdesk.imports.terminal import (
+    ReportCommand,
+    add_file_arguments,
+    encode_with_progress,
+    stopping_plainly,
+    usable_encoder,
+)
+from helpdesk.replay.history import Meanings, read_history
 from helpdesk.replay.simulation import draw_report, replay
+from helpdesk.triage.models import TriageState
 from helpdesk.triage.rules import Rules
 
 MOST_CAPACITY = 1_000_000
@@ -24,6 +31,7 @@ class Command(ReportCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_file_arguments(parser)
         parser.add_argument("--json", action="store_true", dest="as_json", help="print JSON")
+        parser.add_argument("--words-only", action="store_true", help="even if meaning is on")
         parser.add_argument(
             "--with-starter",
             action="store_true",
@@ -51,6 +59,7 @@ class Command(ReportCommand):
         file: Path,
         column: list[tuple[str, str]],
         as_json: bool,
+        words_only: bool,
         with_starter: bool,
         capacity: int | None,
         miss_cost: int | None,
@@ -67,8 +76,21 @@ class Command(ReportCommand):
             table = read_table(file, known=(columns.get("text", "text"),))
             history = read_history(table, columns, rules, seed=seed, notify=self.notify)
 
+        encoder = "" if words_only else TriageState.load().encoder_in_use
+        encoder = usable_encoder(encoder, self.notify)
+        texts = [each.text for each in (*history.to_learn, *history.to_replay)]
+        with stopping_plainly():
+            meanings = Meanings(encoder, encode_with_progress(texts, encoder))
+
         self.notify(f"Learning {len(history.to_learn):,} rows, then replaying the rest…")
-        report = replay(history, rules, with_starter=with_starter, seed=seed, capacity=capacity)
+        report = replay(
+            history,
+            rules,
+            with_starter=with_starter,
+            seed=seed,
+            capacity=capacity,
+            meanings=meanings,
+        )
         self.print_report(report, draw_report, as_json=as_json)
 
 
