@@ -59,9 +59,11 @@ class Counts:
         columns = [self.labels.index(label) if label in self.labels else -1 for label in labels]
         return np.pad(self.rows(hashes), [(0, 0), (0, 1)])[:, columns]
 
-    def are_known(self, hashes: Hashes) -> Mask:
+    def are_known(self, hashes: Hashes, columns: Ints | None = None) -> Mask:
+        """Which features were seen at all, or with the labels of these columns."""
         found = self.table.find(hashes)
-        return np.bincount(found.feature, found.times, len(hashes)) > 0
+        times = found.times if columns is None else found.times * np.isin(found.column, columns)
+        return np.bincount(found.feature, times, len(hashes)) > 0
 
     def add(self, other: "Counts") -> None:
         if self.labels:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier._storage import hashing
-from classifier._storage.arrays import Floats
+from classifier._storage.arrays import Floats, Ints
 from classifier.counts import Counts, Label
 from classifier.features import WORD, Batch, split_words
 
@@ -71,7 +71,7 @@ class Disagreement(NamedTuple):
     suggested_probability: float
 
 
-def measure_familiarity(counts: Counts, batch: Batch) -> Floats:
+def measure_familiarity(counts: Counts, batch: Batch, columns: Ints | None) -> Floats:
     """(texts,) The average familiarity of each text's words, by length. An empty text has none.
 
     A known word scores 1, and any other the square of the share of its fragments that are known.
@@ -79,7 +79,7 @@ def measure_familiarity(counts: Counts, batch: Batch) -> Floats:
     squaring marks down.
     """
     hashes, (word_rows, _, fragment_rows), _ = batch.index
-    known = counts.are_known(hashes)
+    known = counts.are_known(hashes, columns)
     is_word_known, known = known[word_rows], known[fragment_rows]
     shares = np.add.reduceat(known, batch.fragment_starts, dtype=np.intp) / batch.fragment_lengths
     by_word = np.maximum(shares**2, is_word_known)

@@ -15,6 +15,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import count
 from typing import Any, TypeAlias
@@ -215,6 +216,12 @@ class Features:
         """The positions of the texts that have a vector, and those vectors."""
         places = [place for place, vector in enumerate(self.vectors) if vector]
         return places, list(filter(None, self.vectors))
+
+    def without_vectors(self) -> "Features":
+        """The same texts, sharing whatever has been worked out so far."""
+        plain = copy(self)
+        plain.vectors = [None] * len(self)
+        return plain
 
     def pick(self, places: Iterable[int]) -> "Features":
         places = list(places)

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from classifier._storage import saving
-from classifier._storage.arrays import Floats, Ints
+from classifier._storage.arrays import Floats, Ints, Mask
 from classifier.blend import Blend, BlendedScorer
 from classifier.calibration import fit_blend
 from classifier.counts import Counts, Labels, Weights, count_texts, read_targets
@@ -49,6 +49,11 @@ class TextClassifier(Estimator[Texts]):
     def vector_size(self) -> int:
         """How many numbers each learned vector has, or 0 if there are none."""
         return self.vectors.size
+
+    @property
+    def reads_meaning(self) -> bool:
+        """Whether it has learned vectors, and has been calibrated on some."""
+        return self.vector_size > 0 and self.blend.with_meaning is not None
 
     @property
     def blend(self) -> Blend:
@@ -176,13 +181,19 @@ class TextClassifier(Estimator[Texts]):
         weights, baseline = self._scorer.explain(Batch(list_texts([text])))
         return Explanation.build(text, self.counts.labels, weights, baseline)
 
-    def familiarity(self, texts: Texts) -> Floats:
-        """(texts,) How much of each text's spelling was seen in training, from 0 to 1."""
+    def familiarity(self, texts: Texts, labels: Labels | None = None) -> Floats:
+        """(texts,) How much of each text's spelling was seen, from 0 to 1: with any of `labels`."""
         texts = texts if isinstance(texts, Features) else list_texts(texts)
-        if len(texts) == 1:
+        if len(texts) == 1 and labels is None:
             return np.array([measure_one_familiarity(self.counts, *texts)])
-        parts = (measure_familiarity(self.counts, batch) for batch in make_batches(texts))
+        columns = None if labels is None else self.counts.columns_of(list(labels))
+        parts = (measure_familiarity(self.counts, batch, columns) for batch in make_batches(texts))
         return np.concatenate([np.empty(0), *parts])
+
+    def has_learned(self, texts: Texts) -> Mask:
+        """(texts,) Whether a copy of each text is among the examples."""
+        parts = (self.counts.are_known(batch.fingerprints()) for batch in make_batches(texts))
+        return np.concatenate([np.empty(0, np.bool_), *parts])
 
     def to_bytes(self) -> bytes:
         details: dict[str, Any] = {"textbook": self.kind == "textbook", "labels": self.labels}

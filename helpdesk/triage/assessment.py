@@ -9,6 +9,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from classifier import Features, TextClassifier, Vectors, featurise, split_by_length
+from helpdesk.triage import meaning_risk
 from helpdesk.triage import risk as risks
 from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.models import STARTER, Scheme
@@ -200,9 +201,56 @@ class Assessor:
     def _read(self, texts: Sequence[str], vectors: Vectors | None = None) -> list[Reading]:
         features = featurise(texts, vectors)
         with self.lock:
-            urgency, topic, syndrome = (self._suggest(scheme, features) for scheme in Scheme)
-            familiarity, urgency = self._anchor_to_starter(features, urgency)
+            if not any(features.vectors):
+                return self._read_words(features)
+            if not self._reads_meaning():
+                return self._read_words(features.without_vectors())
+            # An encoder makes little of emoji or figures alone, and must not pass them as read.
+            has_meaning = [
+                vector is not None and any(map(str.isalpha, text))
+                for text, vector in zip(features, features.vectors, strict=True)
+            ]
+            readings: dict[int, Reading] = {}
+            if places := [place for place, has in enumerate(has_meaning) if has]:
+                readings.update(zip(places, self._read_meaning(features.pick(places)), strict=True))
+            if places := [place for place, has in enumerate(has_meaning) if not has]:
+                plain = features.pick(places).without_vectors()
+                readings.update(zip(places, self._read_words(plain), strict=True))
+        return [readings[place] for place in range(len(texts))]
+
+    def _reads_meaning(self) -> bool:
+        desk, starter = self.models.get(Scheme.URGENCY), self.models.get(STARTER)
+        is_starter_ready = starter is None or not starter.labels or starter.reads_meaning
+        return desk is not None and desk.reads_meaning and is_starter_ready
+
+    def _read_words(self, features: Features) -> list[Reading]:
+        urgency, topic, syndrome = (self._suggest(scheme, features) for scheme in Scheme)
+        familiarity, urgency = self._anchor_to_starter(features, urgency)
         return list(map(Reading, familiarity, urgency, topic, syndrome))
+
+    def _read_meaning(self, features: Features) -> list[Reading]:
+        """By words and meaning, at the risk that `meaning_risk.py` describes."""
+        desk, starter = self.models[Scheme.URGENCY], self.models.get(STARTER)
+        routine_id = self.rules.urgencies[Band.ROUTINE].pk
+        familiarity = desk.familiarity(features).tolist()
+        shares = list(map(meaning_risk.trust_in_words, familiarity))
+        urgencies, topics, syndromes = (self._suggest(each, features, shares) for each in Scheme)
+        if starter and routine_id in starter.labels and routine_id in urgencies[0].label_ids:
+            evidence = self.evidence.measure(starter, routine_id, features.without_vectors())
+            steady = meaning_risk.weigh(starter, desk, routine_id, features, evidence)
+            trusts = meaning_risk.limit_trust(self.trust, desk, routine_id, features, evidence)
+            urgencies = [
+                self._at_risk(
+                    own, risks.to_risk(anchor + trust * (self._log_odds_of(own) - anchor))
+                )
+                for own, anchor, trust in zip(urgencies, steady, trusts, strict=True)
+            ]
+            familiarity = [1.0] * len(features)
+        else:
+            # Only the starter model has been measured in languages that it was never taught.
+            # Without it, meaning can raise a text in one, but the rest still need a look.
+            familiarity = [max(each, FAMILIAR / 2) for each in familiarity]
+        return list(map(Reading, familiarity, urgencies, topics, syndromes))
 
     def _anchor_to_starter(
         self, features: Features, urgencies: list[Suggestion]
@@ -219,7 +267,7 @@ class Assessor:
         familiarity = [each.familiarity for each in evidence]
         anchored = []
         for urgency, each in zip(urgencies, evidence, strict=True):
-            own = risks.to_log_odds(self._risk_of(urgency))
+            own = self._log_odds_of(urgency)
             steady = each.weigh() + risks.discount_drift(own - each.whole, each.length)
             # In a language that only the desk has taught, the starter model has nothing to say.
             trust = self.trust if each.familiarity >= FAMILIAR else 1
@@ -229,7 +277,9 @@ class Assessor:
             familiarity = desk.familiarity(features).tolist()
         return familiarity, anchored
 
-    def _suggest(self, scheme: str, features: Features) -> list[Suggestion]:
+    def _suggest(
+        self, scheme: str, features: Features, trust_in_words: Sequence[float] = ()
+    ) -> list[Suggestion]:
         model = None if scheme in self.shortfalls else self.models.get(scheme)
         offered = self.rules.offered_ids
         labels = model.labels if model else ()
@@ -237,6 +287,9 @@ class Assessor:
         if model is None or not columns:
             return [Suggestion()] * len(features)
         ids, table = list(map(int, labels)), model.predict_proba(features)
+        if min(trust_in_words, default=1) < 1 and model.reads_meaning:
+            by_meaning = model.predict_by_meaning(features)
+            table = by_meaning + ((table - by_meaning).T * trust_in_words).T
         if len(columns) < len(ids):
             ids, table = [ids[column] for column in columns], table[:, columns] + 1e-300
             table /= table.sum(axis=1, keepdims=True)
@@ -272,7 +325,7 @@ class Assessor:
             choice = from_words
             if sign_floor <= Band.URGENT:
                 # A desk's model that is trusted has learned what the sign's words mean there.
-                log_odds = risks.to_log_odds(self._risk_of(urgency))
+                log_odds = self._log_odds_of(urgency)
                 log_odds += (1 - self.trust) * risks.SIGN_WEIGHT
                 urgency = self._at_risk(urgency, risks.to_risk(log_odds))
                 risk, choice = self._weigh(text, urgency)
@@ -309,6 +362,9 @@ class Assessor:
     def _risk_of(self, urgency: Suggestion) -> float:
         emergency, urgent = self.rules.alarming_ids
         return min(urgency.chance_of(emergency) + urgency.chance_of(urgent), 1.0)
+
+    def _log_odds_of(self, urgency: Suggestion) -> float:
+        return risks.to_log_odds(self._risk_of(urgency))
 
     def _at_risk(self, urgency: Suggestion, risk: float) -> Suggestion:
         """The same odds between Emergency and Urgent, scaled to add up to this risk."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
-from helpdesk.triage.assessment import Assessment, Assessor, Suggestion
+from helpdesk.triage.assessment import FAMILIAR, Assessment, Assessor, Suggestion
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
@@ -79,6 +79,8 @@ def telling_words(text: str, assessor: Assessor, *, of_urgency: bool) -> list[Sp
     if model is None or routine not in model.labels or len(model.labels) < 2:
         return []
     with assessor.lock:
+        if model.reads_meaning and model.familiarity([text])[0] < FAMILIAR:
+            return []  # It was judged by its meaning, and no one word.
         explanation = model.explain(text)
     pushes = []
     for word in explanation:

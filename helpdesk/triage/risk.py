@@ -76,7 +76,7 @@ def measure_evidence(model: TextClassifier, routine_id: int, features: Features)
     def score(texts: Features | list[str]) -> list[float]:
         return [to_log_odds(1 - safe) for safe in model.predict_proba(texts)[:, column].tolist()]
 
-    wholes = score(features.texts if any(features.vectors) else features)
+    wholes = score(features)
     passages = [
         split_passages(text) if whole > PLAINLY_ROUTINE else []
         for text, whole in zip(features.texts, wholes, strict=True)

@@ -93,7 +93,7 @@ def test_the_model_does_not_overrule_a_stage_but_still_reads_the_rest(desk, monk
     assessor = current_assessor()
     ids = [assessor.rules.urgencies[band].pk for band in URGENCIES]
 
-    def read(_, texts):
+    def read(_, texts, vectors=None):
         risks = [0.99 if "kicks" in text or "agony" in text else 0.01 for text in texts]
         return [Reading(1.0, Suggestion(None, ids, [risk, 0, 1 - risk])) for risk in risks]
 
