@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ctranslate2
@@ -20,9 +21,11 @@ CHARACTERS_PER_TOKEN = 20
 
 
 class Encoder:
-    """A folder from `prepare`, in memory. Two threads can use it at once, each on one core."""
+    """A folder from `prepare`, in memory. Two threads can use it at once."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, cores: int = 1) -> None:
+        """`cores` is how many one call of `encode` may keep busy."""
+        self._cores = cores
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             self.name: str = manifest["name"]
@@ -35,11 +38,11 @@ class Encoder:
             dense = folder / "dense.safetensors"
             self._dense = load_file(dense) if dense.exists() else None
             self._network = ctranslate2.Encoder(
-                str(folder), compute_type="int8", inter_threads=2, intra_threads=1
+                str(folder), compute_type="int8", inter_threads=max(cores, 2), intra_threads=1
             )
             self.dimensions: int = self._run([self._tokenise("")]).shape[1]
         except Exception as error:  # Three native libraries, each with errors of its own.
-            raise EncoderError(f"The model in {folder} could not be loaded: {error}") from error
+            raise EncoderError(f"The encoder in {folder} could not be loaded: {error}") from error
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.int8]:
         """A row for each text. Only the start of a long text is read.
@@ -51,15 +54,19 @@ class Encoder:
         rows_by_length = defaultdict(list)
         for row, ids in enumerate(tokens):
             rows_by_length[len(ids)].append(row)
-        vectors = np.empty((len(texts), self.dimensions), np.int8)
+        batches = []
         for length, rows in rows_by_length.items():
             size = max(TOKENS_AT_ONCE // length, 1)
-            for start in range(0, len(rows), size):
-                batch = rows[start : start + size]
-                try:
-                    vectors[batch] = self._run([tokens[row] for row in batch])
-                except (MemoryError, RuntimeError, ValueError) as error:
-                    raise EncoderError(f"The model failed ({type(error).__name__}).") from None
+            batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+
+        vectors = np.empty((len(texts), self.dimensions), np.int8)
+        try:
+            with ThreadPoolExecutor(self._cores) as pool:
+                results = pool.map(self._run, ([tokens[row] for row in rows] for rows in batches))
+                for rows, result in zip(batches, results, strict=True):
+                    vectors[rows] = result
+        except (MemoryError, RuntimeError, ValueError) as error:
+            raise EncoderError(f"The encoder failed ({type(error).__name__}).") from None
         return vectors
 
     def _tokenise(self, text: str) -> list[int]:

@@ -18,7 +18,7 @@ from helpdesk.imports.layouts import CHOSEN_FIELDS
 from helpdesk.imports.tables import TableError, column_name
 from helpdesk.triage.meaning import encode, load_encoder
 
-TEXTS_AT_ONCE = 200
+TEXTS_AT_ONCE = 500
 
 
 def add_file_arguments(parser: ArgumentParser) -> None:
@@ -63,7 +63,7 @@ def usable_encoder(encoder: str, notify: Callable[[str], None]) -> str:
     """The desk's encoder, now loaded. If it fails, a command says so and carries on by words."""
     try:
         if encoder:
-            notify(f"Reading meaning with {load_encoder(encoder).name}.")
+            notify(f"Reading meaning with {load_encoder(encoder, for_command=True).name}.")
     except EncoderError as error:
         notify(f"Reading words alone. {error}")
         return ""

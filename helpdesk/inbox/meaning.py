@@ -36,12 +36,12 @@ def prepare_encoder(model: str | None) -> str:
     state, preparing = TriageState.load(), meaning.import_extra("preparing")
     if not model and state.encoder:
         try:
-            meaning.load_encoder(state.encoder)
+            meaning.load_encoder(state.encoder, for_command=True)
             return state.encoder
         except EncoderError:
             model = state.encoder_name
     folder: Path = preparing.prepare(model or DEFAULT_MODEL, meaning.encoders_folder())
-    meaning.load_encoder(folder.name)
+    meaning.load_encoder(folder.name, for_command=True)
     return folder.name
 
 
@@ -72,9 +72,10 @@ def turn_off(*, bar: Progress) -> None:
 
 def encode_new_examples(bar: Progress) -> None:
     """For a command that has added examples, and may have no worker behind it."""
-    if encoder := TriageState.load().encoder_in_use:
-        lacking = meaning.examples_to_encode()
+    encoder, lacking = TriageState.load().encoder_in_use, meaning.examples_to_encode()
+    if encoder and lacking.exists():
         try:
+            meaning.load_encoder(encoder, for_command=True)
             _encode_all("Reading examples", lacking, meaning.encode_examples, encoder, bar)
         except EncoderError as error:
             bar.console.print(f"Learning by words alone for now. {error}", markup=False)

@@ -4,6 +4,7 @@ The learner never needs the encoder. It learns an example by its words at once, 
 the example has been given a vector, so learning goes on and stays exact if the encoder fails.
 """
 
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -24,7 +25,8 @@ from helpdesk.triage.models import Example, Scheme, TriageState
 if TYPE_CHECKING:
     from helpdesk.encoder.encoding import Encoder
 
-EXAMPLES_AT_ONCE = 300
+COMMAND_CORES = min(os.cpu_count() or 1, 4)
+EXAMPLES_AT_ONCE = 1_200
 LONGEST_SILENCE = timedelta(seconds=15)
 
 _loaded: dict[str, "Encoder"] = {}
@@ -67,15 +69,18 @@ def import_extra(name: str) -> ModuleType:
         ) from error
 
 
-def load_encoder(encoder: str) -> "Encoder":
-    """Once in a process, and never in a web server: LaBSE takes 600 MB."""
+def load_encoder(encoder: str, *, for_command: bool = False) -> "Encoder":
+    """Once in a process, and never in a web server: LaBSE takes 600 MB.
+
+    A person waits for a command, whereas a worker must leave cores free for the pages.
+    """
     with _loading:
         if encoder not in _loaded:
             _loaded.clear()
             load, folder = import_extra("encoding").Encoder, encoders_folder() / encoder
             if not folder.is_dir():
-                raise EncoderError("The model is not on this machine. Run: nursedesk meaning on")
-            _loaded[encoder] = load(folder)
+                raise EncoderError("The encoder is not on this machine. Run: nursedesk meaning on")
+            _loaded[encoder] = load(folder, cores=COMMAND_CORES if for_command else 1)
         return _loaded[encoder]
 
 

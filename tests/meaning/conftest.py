@@ -22,7 +22,7 @@ SIZES = {"sentence-transformers/LaBSE": 16, "smaller": 8}
 
 
 class StandInEncoder:
-    def __init__(self, folder):
+    def __init__(self, folder, cores):
         self.name = (folder / "name").read_text()
 
     def encode(self, texts):

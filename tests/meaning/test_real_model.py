@@ -9,6 +9,8 @@ import pytest
 
 from helpdesk.encoder import EncoderError
 from helpdesk.triage.meaning import import_extra
+from helpdesk.triage.models import Example, Label, Language
+from helpdesk.triage.starter.loading import starter_examples
 from tests.meaning.conftest import run
 
 pytestmark = pytest.mark.downloads
@@ -72,7 +74,11 @@ def test_another_kind_of_model_is_refused_with_the_reason(source, tmp_path, file
     assert not any((tmp_path / "new").iterdir())
 
 
-def test_triage_uses_the_model_once_it_is_on(starter_desk, prepared, tmp_path):
+def test_triage_uses_the_model_once_it_is_on(desk, prepared, tmp_path, catch_up):
+    ids = {(label.scheme, label.slug): label.pk for label in Label.objects.all()}
+    starter = starter_examples(Language.objects.filter(code="en"), ids)
+    Example.objects.bulk_create(starter[::10])
+    catch_up()
     (tmp_path / "new.csv").write_text("text\nwhich foods suit an infant\n")
     before = json.loads(run("triage", tmp_path / "new.csv"))["topic"]
     assert MODEL in run("meaning", "on", "--model", prepared)
