@@ -30,6 +30,7 @@ from helpdesk.demo.history import simulate_history
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Contact, Conversation, Decision, Message, Reply, Wait
 from helpdesk.inbox.rescoring import retrainer
+from helpdesk.register.clinics import save_clinic
 from helpdesk.reports.wait_days import store_wait_days
 from helpdesk.surveillance.watching import check_for_rises, count_older_days
 from helpdesk.triage.starter.loading import starter_messages
@@ -88,6 +89,8 @@ def fill(*, stored: int, waiting: int, taught: int, texts: Sequence[str] = ()) -
     User.objects.create_user("admin", PASSWORD, role=User.Role.ADMIN)
     password = User.objects.get().password
     User.objects.bulk_create(User(username=f"nurse{n}", password=password) for n in range(50))
+    for number, place in enumerate(PLACES):
+        save_clinic(name=place, district=f"District {number % 10 + 1}", admin=None)
 
     per_day = (stored - waiting) // (DAYS * COPIES)
     samples = list(varied_samples(per_day * DAYS, texts, seed=0))

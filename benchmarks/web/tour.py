@@ -21,7 +21,8 @@ PAGES = """
     /acknowledgements/ /hours/ /files/ /privacy/ /signs/ /labels/ /miss-cost/ /model/ /review/
     /model/missed/ /model/topics/ /model/examples/ /model/controls/ /review/doubtful/ /review/hard/
     /reports/ /reports/?{year} /reports/nurses/?{year} /reports/volume/?{year}
-    /reports/languages/?{year} /reports/feedback/?{year}
+    /reports/languages/?{year} /reports/feedback/?{year} /reports/clinics/?{year}
+    /reports/month/ /reports/month/?month={month} /reports/month/?district=District+1
     /early-warning/ /early-warning/alerts/ /labels/4/
     /admin/ /admin/accounts/user/ /admin/accounts/auditentry/ /saved-answers/
     /channels/
@@ -37,7 +38,8 @@ def time_pages(desk: Desk) -> dict[str, float]:
     year = f"since={today - timedelta(days=365)}&until={today}"
     times = {}
     for path in PAGES.split():
-        load = partial(desk.admin.page, path.format(conversation=conversation, year=year))
+        address = path.format(conversation=conversation, year=year, month=f"{today:%Y-%m}")
+        load = partial(desk.admin.page, address)
         [times[path]] = medians(load, rounds=7)
     return times
 

@@ -1,7 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from helpdesk.api import contacts, conversations, messages, model, outbox, surveillance
+from helpdesk.api import contacts, conversations, messages, model, outbox, reports, surveillance
 from helpdesk.api.conversations import action
 from helpdesk.inbox import case_actions, claims, closing, notes_and_flags, snoozing
 
@@ -37,6 +37,7 @@ urlpatterns = [
     path("model/", model.Model.as_view()),
     path("labels/", model.Labels.as_view()),
     path("privacy/", include("helpdesk.api.privacy")),
+    path("reports/monthly/", reports.Monthly.as_view()),
     path("surveillance/counts/", surveillance.SyndromeCounts.as_view()),
     path("surveillance/alerts/", surveillance.Alerts.as_view()),
     path("surveillance/alerts/<int:pk>/acknowledge/", surveillance.Acknowledgement.as_view()),

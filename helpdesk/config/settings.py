@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "helpdesk.reports",
     "helpdesk.supervision",
     "helpdesk.surveillance",
+    "helpdesk.monthly",
     "helpdesk.replay",
     "helpdesk.demo",
     "helpdesk.ui",

@@ -3,6 +3,7 @@ from django.urls import include, path
 from helpdesk.accounts import admin
 from helpdesk.config.metrics import metrics
 from helpdesk.demo.views import phone
+from helpdesk.monthly.views import month_page
 
 urlpatterns = [
     path("accounts/", include("helpdesk.accounts.urls")),
@@ -16,6 +17,7 @@ urlpatterns = [
     path("", include("helpdesk.delivery.urls")),
     path("", include("helpdesk.register.urls")),
     path("privacy/", include("helpdesk.privacy.urls")),
+    path("reports/month/", month_page, name="month"),
     path("reports/", include("helpdesk.reports.urls")),
     path("review/", include("helpdesk.review.urls")),
     path("", include("helpdesk.supervision.urls")),

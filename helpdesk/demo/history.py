@@ -12,7 +12,7 @@ from helpdesk.accounts.models import Role, User
 from helpdesk.bulk import insert_all, update_all
 from helpdesk.demo.cases import play_cases
 from helpdesk.demo.supervision import leave_work_for_supervisor
-from helpdesk.demo.traffic import PLACES, fill_queue, sample_messages
+from helpdesk.demo.traffic import DISTRICTS, PLACES, fill_queue, sample_messages
 from helpdesk.inbox.intake import Incoming, IntakeBatch, receive_messages
 from helpdesk.inbox.labelling import (
     apply_decision,
@@ -21,6 +21,7 @@ from helpdesk.inbox.labelling import (
     relabel_message,
 )
 from helpdesk.inbox.models import Conversation, Decision, Message, Reply, SavedAnswer, Wait
+from helpdesk.register.clinics import save_clinic
 from helpdesk.surveillance.alerts import acknowledge_alert, open_alerts
 from helpdesk.surveillance.watching import check_for_rises, count_older_days
 from helpdesk.triage.bands import Band
@@ -71,6 +72,8 @@ UNLABELLED = (
 
 
 def fill_demo() -> None:
+    for place, district in zip(PLACES, DISTRICTS, strict=True):
+        save_clinic(name=place, district=district, admin=None)
     # Only starter texts are taught, so that the model still meets the queue's messages cold.
     known = [row for row in starter_messages() if row["urgency"] and row["topic"]][::40]
     history = simulate_history(
@@ -200,6 +203,7 @@ def _wait(message: Message, nurse: User, chance: random.Random) -> Wait:
         ended_at=min(message.written_at + timedelta(minutes=minutes), timezone.now()),
         outcome=Wait.Outcome.REPLIED,
         language=message.language,
+        place=message.place,
         nurse_id=nurse.pk,
     )
 

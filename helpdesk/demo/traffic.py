@@ -19,6 +19,7 @@ from helpdesk.inbox.outbox import GONE, record_status
 from helpdesk.inbox.queue import waiting
 
 PLACES = ("Soweto", "Umlazi", "Khayelitsha", "Mamelodi", "Polokwane", "Mthatha", "Thohoyandou")
+DISTRICTS = ("Inland", "Coast", "Coast", "Inland", "North", "Coast", "North")
 FIRST_QUEUE = 36
 LONGEST_QUEUE = 80
 MINUTES_WAITED = {"emergency": 6, "urgent": 12, "routine": 55}

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from datetime import timedelta
 from functools import lru_cache
 
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from helpdesk.inbox.models import Clinic, Contact, Conversation, Message, Spelling
+from helpdesk.inbox.models import Clinic, Contact, Conversation, Message, Spelling, Wait
 
 RECENT = timedelta(days=30)
 
@@ -34,6 +34,14 @@ class Directory:
         self._districts = {place_key(district): district for *_, district in rows if district}
         self._districts |= {key: district for key, _, district in rows if district}
 
+    @property
+    def districts(self) -> list[str]:
+        return sorted(set(self._districts.values()), key=place_key)
+
+    def clinic_of(self, place: str) -> str:
+        """Its clinic's name, or nothing if it is not in the list."""
+        return self._names.get(place_key(place), "")
+
     def name_of(self, place: str) -> str:
         """Its clinic's name, or the place as it is if it is not in the list."""
         return self._names.get(place_key(place), place)
@@ -52,6 +60,12 @@ class Directory:
             place: names.setdefault(self.key_of(place), self.name_of(place))
             for place, _ in typed.most_common()
         }
+
+    def group_places(self, typed: Counter[str], *, by: str) -> dict[str, str]:
+        """What each typed place counts under, `by` clinic or district. Empty if not known."""
+        if by == "district":
+            return {place: self.district_of(place) for place in typed}
+        return self.name_places(typed)
 
     def keys_in(self, name: str) -> set[str]:
         """The key of every spelling that counts under a clinic, a place or a `district_title`."""
@@ -77,11 +91,17 @@ def describe_place(place: str) -> str:
 
 
 def place_recent_messages(conversations: Iterable[Conversation]) -> None:
-    """Call once these mothers' places are saved. A message that named its own place keeps it."""
+    """Call once these mothers' places are saved. A message that named its own place keeps it.
+
+    A finished wait moves with its messages.
+    """
     recent = Message.objects.filter(
         Q(place="") | Q(is_place_assumed=True),
         conversation__in=conversations,
         written_at__gte=timezone.now() - RECENT,
     )
     mother = Contact.objects.filter(conversation=OuterRef("conversation"))
-    recent.update(place=Subquery(mother.values("place")), is_place_assumed=True)
+    place = Subquery(mother.values("place"))
+    waits = Wait.objects.filter(pk__in=recent.values("wait")).exclude(place=place)
+    waits.update(place=place, moves=F("moves") + 1)
+    recent.update(place=place, is_place_assumed=True)

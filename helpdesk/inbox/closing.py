@@ -134,6 +134,7 @@ def finish_wait(conversation: Conversation, nurse: User, outcome: str) -> Wait:
         band=conversation.band,
         topic_id=conversation.topic_id,
         language=conversation.contact.language,
+        place=conversation.contact.place,
         nurse=nurse,
         is_check=conversation.is_check,
         is_follow_up=conversation.is_follow_up,

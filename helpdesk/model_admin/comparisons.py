@@ -4,7 +4,7 @@ The two sources are read apart. A message labelled in the queue and later in the
 counts once in each, and a later change made with the suggestion in view never alters the sample.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date, datetime
 from itertools import groupby
 from math import ceil
@@ -74,32 +74,66 @@ def gather_evidence(
 def list_misses(since: date, until: date, rules: Rules) -> tuple[list[Miss], bool]:
     """The newest urgent messages that arrived unflagged, and whether there may be older ones."""
     first, last = span_days(since, until)
-    urgent = {pk: band for pk, band in rules.urgency_bands.items() if band <= Band.URGENT}
-    now_urgent = _judged_between(first, last).filter(
-        ~_was_raised(), arrival_band__gt=Band.URGENT, band__lte=Band.URGENT, joined_band=None
-    )
-    # Where the two sources differ, the message itself holds only the later label.
-    once_urgent = _blind_labels(first, last).filter(
-        Exists(Decision.objects.filter(message=OuterRef("message"), label__in=urgent)),
-        message__arrival_band__gt=Band.URGENT,
-        message__joined_band=None,
-        message__written_at__range=(first, last),
-    )
+    now_urgent, once_urgent = _now_urgent(first, last), _once_urgent(first, last, rules)
     newest = (
         list(now_urgent.order_by("-written_at").values_list("id", flat=True)[:MOST_MISSES]),
         list(once_urgent.order_by("-made_at").values_list("message", flat=True)[:MOST_MISSES]),
     )
     messages = Message.objects.in_bulk({*newest[0], *newest[1]})
     misses = {
-        comparison.message_id: Miss(
-            messages[comparison.message_id], urgent[comparison.label_id], source
-        )
-        for source in (Source.QUEUE, Source.BLIND)
-        for comparison in _read_comparisons(list(messages), source, Scheme.URGENCY)
-        if comparison.label_id in urgent and first <= comparison.written_at <= last
+        each.message_id: Miss(messages[each.message_id], rules.urgency_bands[each.label_id], source)
+        for source, each in _called_urgent(list(messages), rules)
     }
     listed = sorted(misses.values(), key=attrgetter("message.written_at"), reverse=True)
     return listed[:MOST_MISSES], max(len(listed), *map(len, newest)) >= MOST_MISSES
+
+
+def count_misses(
+    since: date, until: date, rules: Rules, *, places: Collection[str] | None = None
+) -> int:
+    """How many `list_misses` would give if it had no limit, from these typed places or from all.
+
+    Most have only ever been plainly called urgent, so only the others' histories are read.
+    """
+    first, last = span_days(since, until)
+    now_urgent, once_urgent = _now_urgent(first, last), _once_urgent(first, last, rules)
+    if places is not None:
+        now_urgent = now_urgent.filter(place__in=places)
+        once_urgent = once_urgent.filter(message__place__in=places)
+    is_plain = Q(kind__in=(Kind.CHANGED, Kind.BLIND)) | Q(
+        kind=Kind.CONFIRMED, judged_ids__isnull=True
+    )
+    doubts = Decision.objects.filter(message=OuterRef("pk"), scheme=Scheme.URGENCY).exclude(
+        is_plain & Q(label__in=rules.alarming_ids) & ~withdrawn("made_by", "made_at")
+    )
+    has_doubts = dict(now_urgent.values_list("id", Exists(doubts)))
+    plain = {pk for pk, is_doubted in has_doubts.items() if not is_doubted}
+    others = {*has_doubts, *once_urgent.values_list("message", flat=True)} - plain
+    return len(plain) + len({each.message_id for _, each in _called_urgent(sorted(others), rules)})
+
+
+def _now_urgent(first: datetime, last: datetime) -> QuerySet[Message]:
+    return _judged_between(first, last).filter(
+        ~_was_raised(), arrival_band__gt=Band.URGENT, band__lte=Band.URGENT, joined_band=None
+    )
+
+
+def _once_urgent(first: datetime, last: datetime, rules: Rules) -> QuerySet[Decision]:
+    """Where the two sources differ, the message itself holds only the later label."""
+    urgent = Decision.objects.filter(message=OuterRef("message"), label__in=rules.alarming_ids)
+    return _blind_labels(first, last).filter(
+        Exists(urgent),
+        message__arrival_band__gt=Band.URGENT,
+        message__joined_band=None,
+        message__written_at__range=(first, last),
+    )
+
+
+def _called_urgent(ids: list[int], rules: Rules) -> Iterator[tuple[Source, Comparison]]:
+    for start in range(0, len(ids), MOST_MESSAGES):
+        for source in (Source.QUEUE, Source.BLIND):
+            some = _read_comparisons(ids[start : start + MOST_MESSAGES], source, Scheme.URGENCY)
+            yield from ((source, each) for each in some if each.label_id in rules.alarming_ids)
 
 
 def _judged_between(first: datetime, last: datetime) -> QuerySet[Message]:

@@ -70,7 +70,7 @@ def describe_contact(conversation: Conversation, rules: Rules) -> Record:
     contact = conversation.contact
     waits = _read(
         conversation.waits.all(),
-        "started_at ended_at outcome language",
+        "started_at ended_at outcome language place",
         urgency="band",
         topic="topic__name",
         nurse="nurse__display_name",

@@ -22,8 +22,8 @@ from helpdesk.triage.rules import Rules
 from helpdesk.ui.charts import Chart, Series, Values
 from helpdesk.ui.tables import COUNT, Column, Table
 
-COMPLAINT, MISTREATMENT = "complaint", "mistreatment"
-SLUGS = (COMPLAINT, "compliment")
+COMPLAINT, COMPLIMENT, MISTREATMENT = "complaint", "compliment", "mistreatment"
+SLUGS = (COMPLAINT, COMPLIMENT)
 
 
 class Feedback(NamedTuple):
@@ -75,7 +75,8 @@ def count_feedback(since: date, until: date, rules: Rules, *, by: str = "clinic"
         for topic in topics
     ]
     # Named once for all the topics, as each one's table shows the others' counts too.
-    names = _name_places(sum((each.decided + each.suggested for each in found), Counter()), by)
+    typed = sum((each.decided + each.suggested for each in found), Counter[str]())
+    names = Directory().group_places(typed, by=by)
     return [
         Feedback(topic, _join_spellings(decided, names), _join_spellings(suggested, names))
         for topic, decided, suggested in found
@@ -86,7 +87,7 @@ def count_mistreatment(
     since: date, until: date, rules: Rules, *, by: str = "clinic"
 ) -> Counter[str]:
     typed = _count_by_place(mistreatment_reports(since, until, rules))
-    return _join_spellings(typed, _name_places(typed, by))
+    return _join_spellings(typed, Directory().group_places(typed, by=by))
 
 
 def by_place(since: date, until: date, rules: Rules, *, by: str = "clinic") -> Report:
@@ -107,13 +108,6 @@ def by_place(since: date, until: date, rules: Rules, *, by: str = "clinic") -> R
         charts[MISTREATMENT] = _chart(name, places, [column], by, link)
         stats.append(Stat(COUNT.show(mistreated.total()), name))
     return Report(stats, charts)
-
-
-def _name_places(typed: Counter[str], by: str) -> dict[str, str]:
-    clinics = Directory()
-    if by == "district":
-        return {place: clinics.district_of(place) for place in typed}
-    return clinics.name_places(typed)
 
 
 def _count_by_place(messages: QuerySet[Message]) -> Counter[str]:

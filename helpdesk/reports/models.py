@@ -10,6 +10,7 @@ class WaitDay(models.Model):
     day = models.DateField(primary_key=True)
     fingerprint = models.CharField(max_length=40)
     languages = models.JSONField(help_text="The codes that the packed rows refer to by position.")
+    places = models.JSONField(default=list, help_text="Likewise, as they were typed.")
     packed = models.BinaryField()
 
     def __str__(self) -> str:

@@ -12,7 +12,7 @@ MOST_ROWS_DRAWN = 20
 class Stat(NamedTuple):
     figure: str
     meaning: str
-    may_rise: bool = False
+    caveat: str = ""
 
 
 class Report(NamedTuple):

@@ -1,20 +1,23 @@
 """How long mothers waited for a person's answer, counting those who are waiting still."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from helpdesk.accounts.models import User
+from helpdesk.inbox.clinics import Directory
 from helpdesk.reports.pages import Report, Stat, chart_first_rows
 from helpdesk.reports.periods import Periods, label_periods, split_into_periods, tabulate_periods
-from helpdesk.reports.wait_days import ROW, State, read_waits
+from helpdesk.reports.wait_days import ROW, Batch, State, read_waits
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 from helpdesk.ui.charts import Chart, Series
-from helpdesk.ui.tables import COUNT, MINUTES, NO_FIGURE, PERCENT, AtLeast, Column, Table
+from helpdesk.ui.tables import COUNT, MINUTES, PERCENT, AtLeast, Column, Table
 from helpdesk.ui.templatetags.ui import duration, language_name
 
 MOST_PERIODS = 62
@@ -47,13 +50,26 @@ class Figures(NamedTuple):
 
 
 class ReplyTimes:
-    """The waits that began on a range of days, judged by the targets as they stand now."""
+    """The waits that began on a range of days, judged by the targets as they stand now.
+
+    To group them by topic, language or place, ask for that `detail`.
+    """
 
     def __init__(
-        self, since: date, until: date, rules: Rules, *, with_languages: bool = False
+        self,
+        since: date,
+        until: date,
+        rules: Rules,
+        *,
+        detail: str = "",
+        is_in_area: Callable[[str], bool] | None = None,
     ) -> None:
+        """`is_in_area` chooses among places, and makes the place the detail."""
         self.rules = rules
-        self.batches = read_waits(since, until, with_languages=with_languages)
+        self.batches = read_waits(since, until, detail="place" if is_in_area else detail)
+        if is_in_area:
+            places = set(filter(is_in_area, self._count_names()))
+            self.batches = [_keep_places(batch, places) for batch in self.batches]
         self.seconds, self.state, self.band = map(self._column, ("seconds", "state", "band"))
         targets = np.array([rules.targets[band].total_seconds() for band in Band], np.uint32)
         self.is_late = self.seconds > targets[self.band]
@@ -85,15 +101,25 @@ class ReplyTimes:
         return {nurses.get(nurse_id): figures for nurse_id, figures in found.items()}
 
     def by_language(self) -> dict[str, Figures]:
-        """Needs `with_languages`, or mothers who are still waiting count under none."""
-        codes = sorted({code for batch in self.batches for code in batch.languages})
-        numbers = {code: number for number, code in enumerate(codes)}
+        return self._by_name("language", {code: code for code in self._count_names()})
+
+    def by_place(self, by: str) -> dict[str, Figures]:
+        """By clinic or by district."""
+        return self._by_name("place", Directory().group_places(self._count_names(), by=by))
+
+    def _count_names(self) -> Counter[str]:
+        """On how many days each appears, which is enough to choose among a place's spellings."""
+        return Counter(chain.from_iterable(batch.names for batch in self.batches))
+
+    def _by_name(self, detail: str, group_of: Mapping[str, str]) -> dict[str, Figures]:
+        groups = {group: number for number, group in enumerate(sorted(set(group_of.values())))}
+        numbers = {name: groups[group] for name, group in group_of.items()}
         renumbered = (
-            np.array([numbers[code] for code in batch.languages], np.uint32)[batch.rows["language"]]
+            np.fromiter(map(numbers.get, batch.names), np.uint32)[batch.rows[detail]]
             for batch in self.batches
         )
         found = self._by(_join(renumbered, np.uint32))
-        return {codes[number]: figures for number, figures in found.items()}
+        return {group: found[number] for group, number in groups.items() if number in found}
 
     def _column(self, name: str) -> Numbers:
         return _join((batch.rows[name] for batch in self.batches), ROW[name])
@@ -134,7 +160,7 @@ def by_urgency(since: date, until: date, rules: Rules) -> Report:
 
 
 def by_topic(since: date, until: date, rules: Rules) -> Report:
-    times = ReplyTimes(since, until, rules)
+    times = ReplyTimes(since, until, rules, detail="topic")
     groups = (
         (rules.labels[label_id].name if label_id else "No topic", figures)
         for label_id, figures in times.by_topic().items()
@@ -143,12 +169,18 @@ def by_topic(since: date, until: date, rules: Rules) -> Report:
 
 
 def by_language(since: date, until: date, rules: Rules) -> Report:
-    times = ReplyTimes(since, until, rules, with_languages=True)
+    times = ReplyTimes(since, until, rules, detail="language")
     groups = (
         (language_name(code) or "Not known", figures)
         for code, figures in times.by_language().items()
     )
     return _compare(times, "language", _busiest_first(groups))
+
+
+def by_place(since: date, until: date, rules: Rules, *, by: str) -> Report:
+    times = ReplyTimes(since, until, rules, detail="place")
+    groups = ((name or "Not known", figures) for name, figures in times.by_place(by).items())
+    return _compare(times, by, _busiest_first(groups))
 
 
 def by_nurse(since: date, until: date, rules: Rules) -> Report:
@@ -157,6 +189,11 @@ def by_nurse(since: date, until: date, rules: Rules) -> Report:
     nobody = [("No nurse yet", found.pop(None))] if None in found else []
     nurses = _busiest_first((str(nurse), figures) for nurse, figures in found.items())
     return _compare(times, "nurse", nobody + nurses)
+
+
+def _keep_places(batch: Batch, places: set[str]) -> Batch:
+    wanted = np.array([place in places for place in batch.names], bool)
+    return batch._replace(rows=batch.rows[wanted[batch.rows["place"]]])
 
 
 def _percentile(percent: int, counted: Numbers, answered: Numbers) -> Percentile | None:
@@ -228,9 +265,8 @@ def _stats(figures: Figures) -> list[Stat]:
 
 
 def _wait_stat(percentile: Percentile | None, meaning: str) -> Stat:
-    if percentile is None:
-        return Stat(NO_FIGURE, meaning)
-    return Stat(MINUTES.show(percentile.seconds / 60), meaning, percentile.may_rise)
+    figure, caveat = MINUTES.show_apart(_minutes(percentile))
+    return Stat(figure, meaning, caveat)
 
 
 def _wait_series(figures: Sequence[Figures]) -> list[Series]:

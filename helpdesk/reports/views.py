@@ -31,6 +31,12 @@ TABS = {
     "topics": Tab("By topic", "reports/reply_times.html", reply_times.by_topic),
     "languages": Tab("By language", "reports/reply_times.html", reply_times.by_language),
     "nurses": Tab("By nurse", "reports/reply_times.html", reply_times.by_nurse),
+    "clinics": Tab(
+        "By clinic", "reports/reply_times.html", partial(reply_times.by_place, by="clinic")
+    ),
+    "district-times": Tab(
+        "By district", "reports/reply_times.html", partial(reply_times.by_place, by="district")
+    ),
     "volume": Tab("Volume", "reports/volume.html", volume.by_day_and_hour),
     "feedback": Tab("Complaints and compliments", "reports/feedback.html", feedback.by_place),
     "districts": Tab(

@@ -1,13 +1,17 @@
-"""How many messages mothers wrote, and when."""
+"""How many messages mothers wrote, when, and from where."""
 
 import calendar
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
+from django.db.models import Count, QuerySet
+from django.db.models.expressions import RawSQL
 
+from helpdesk.inbox.clinics import Directory
 from helpdesk.inbox.models import Message
-from helpdesk.reports.pages import Report, Stat
+from helpdesk.reports.pages import Report, Stat, chart_first_rows
 from helpdesk.reports.periods import (
     count_by_day,
     count_each,
@@ -16,6 +20,7 @@ from helpdesk.reports.periods import (
     label_periods,
     split_into_periods,
     tabulate_periods,
+    whole_days,
 )
 from helpdesk.triage.rules import Rules
 from helpdesk.ui.charts import Chart, Series
@@ -23,6 +28,25 @@ from helpdesk.ui.tables import COUNT, Column, Table
 
 MOST_PERIODS = 400
 HOURS = [f"{hour:02}:00" for hour in range(24)]
+
+# Steps through the index from one place to the next, where DISTINCT would read every message.
+EVERY_PLACE = """
+    WITH RECURSIVE found (place) AS (
+        SELECT min(place) FROM inbox_message
+        UNION ALL
+        SELECT (SELECT min(place) FROM inbox_message WHERE place > found.place)
+        FROM found WHERE found.place IS NOT NULL
+    )
+    SELECT place FROM found"""
+
+
+def messages_by_place(since: date, until: date) -> QuerySet[Message, tuple[str]]:
+    """All those written on these days, ready to be totalled for each place as it was typed.
+
+    Naming every place lets the database use the index `message_place`, which spares it a sort.
+    """
+    in_range = Message.objects.filter(**whole_days(since, until).on("written_at"))
+    return in_range.filter(place__in=RawSQL(EVERY_PLACE, [])).values_list("place")
 
 
 def count_by_hour(since: date, until: date) -> dict[date, list[int]]:
@@ -51,7 +75,25 @@ def by_day_and_hour(since: date, until: date, rules: Rules) -> Report:
         Stat(HOURS[week.sum(axis=0).argmax()], "Start of the busiest hour"),
     ]
     charts = {"days": _chart_days(daily, since, until), "hours": _chart_hours(week.tolist())}
-    return Report(stats, charts)
+    return Report(stats, charts | _chart_places(since, until))
+
+
+def _chart_places(since: date, until: date) -> dict[str, Chart]:
+    """A desk that knows no districts, or no places at all, gets no chart of them."""
+    typed = Counter(dict(messages_by_place(since, until).annotate(Count("id"))))
+    clinics, charts = Directory(), {}
+    for by in ("district", "clinic"):
+        joined: Counter[str] = Counter()
+        for place, name in clinics.group_places(typed, by=by).items():
+            joined[name] += typed[place]
+        if any(joined):
+            names = sorted(joined, key=lambda name: (-joined[name], name))
+            counts = [joined[name] for name in names]
+            labels = [name or "Not known" for name in names]
+            table = Table(by.capitalize(), labels, [Column("Messages", counts)])
+            series = [Series("Messages", counts)]
+            charts[f"{by}s"] = chart_first_rows(f"Messages by {by}", table, series)
+    return charts
 
 
 def _chart_days(daily: Mapping[date, int], since: date, until: date) -> Chart:

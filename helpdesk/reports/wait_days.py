@@ -7,18 +7,22 @@ import math
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from enum import IntEnum
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Aggregate, Count, F, TextField, Value
+import orjson
+from django.db.models import Count, Value
 from django.utils import timezone
 from numpy.typing import NDArray
 
 from helpdesk.background import one_at_a_time
 from helpdesk.inbox import queue
 from helpdesk.inbox.models import Wait
+from helpdesk.reports.listing import Listed, ListedMoments
 from helpdesk.reports.models import WaitDay
 from helpdesk.reports.periods import days_between, days_in_use, total_each, whole_days
+from helpdesk.triage.bands import Band
 
 ROW = np.dtype(
     [
@@ -28,9 +32,13 @@ ROW = np.dtype(
         ("topic", "<u2"),
         ("nurse", "<u2"),
         ("language", "<u2"),
+        ("place", "<u2"),
     ]
 )
-"""One wait. A topic or nurse of 0 is none. A migration that changes this must empty `WaitDay`."""
+"""One wait. A topic or nurse of 0 is none. To change this, outdate every stored `WaitDay` too."""
+
+DETAILS = {"topic": "topic", "language": "contact__language", "place": "contact__place"}
+"""What else waits can be grouped by, and where a conversation that is still waiting has it."""
 
 Rows = NDArray[np.void]
 
@@ -45,38 +53,31 @@ class Batch(NamedTuple):
     """Waits that began on the same day."""
 
     day: date
-    languages: list[str]
+    names: list[str]
+    """The languages or places, whichever was asked for, that the rows refer to by position."""
     rows: Rows
 
 
-class ListedMoments(Aggregate):
-    """A group's times as one text: in UTC, with commas between."""
-
-    function = "group_concat"
-    output_field = TextField()
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        template = "string_agg((%(expressions)s AT TIME ZONE 'UTC')::text, ',')"
-        return self.as_sql(compiler, connection, template=template)
-
-
-def read_waits(since: date, until: date, *, with_languages: bool) -> list[Batch]:
+def read_waits(since: date, until: date, *, detail: str = "") -> list[Batch]:
     """The waits for a first reply that began on these days, finished or not. Writes nothing.
 
     A percentile needs every wait, and merely fetching a million rows takes 0.7 s. A day's stored
     array takes a tenth of that, with its check. A day that has changed since it was stored is
     read from the waits themselves, so the figures are always exact.
 
-    A mother who is still waiting has a language only if `with_languages`, which costs a join.
+    Of `DETAILS`, the rows can be trusted only for the one asked for, since each slows the reading.
     """
-    stored = {copy.day: copy for copy in WaitDay.objects.filter(day__range=(since, until))}
+    names = {"language": ["languages"], "place": ["places"]}.get(detail, [])
+    copies = WaitDay.objects.filter(day__range=(since, until))
+    stored = {copy.day: copy for copy in copies.only("fingerprint", "packed", *names)}
     finished = []
     for day, fingerprint in _fingerprint_days(since, until).items():
         copy = stored.get(day)
         if copy is None or copy.fingerprint != fingerprint:
             copy = _copy_day(day)
-        finished.append(Batch(day, copy.languages, np.frombuffer(copy.packed, ROW)))
-    return finished + _read_unfinished(since, until, with_languages)
+        rows = np.frombuffer(copy.packed, ROW)
+        finished.append(Batch(day, getattr(copy, names[0]) if names else [], rows))
+    return finished + _read_unfinished(since, until, detail)
 
 
 @one_at_a_time
@@ -92,65 +93,71 @@ def store_wait_days() -> None:
 
 
 def _fingerprint_days(since: date, until: date) -> dict[date, str]:
-    """The count and the sum of each day's wait ids, for the days that have any.
+    """The count of each day's waits, and the sums of their ids and moves, for days that have any.
 
-    A finished wait is only ever added or deleted, and ids are never reused, so this changes
-    whenever the day does. The one edit, a topic's merge, is followed by `ReplyTimes.by_topic`.
+    Ids are never reused, so this changes whenever a wait is added, deleted or moved. The one
+    other edit, a topic's merge, is followed by `ReplyTimes.by_topic`.
     """
     days = days_in_use(Wait, "started_at", since, until)
     spans = [whole_days(day, day) for day in days]
-    totals = total_each(Wait, "started_at", spans, "count(*) || ':' || sum(id)")
+    fingerprint = "count(*) || ':' || sum(id) || ':' || sum(moves)"
+    totals = total_each(Wait, "started_at", spans, fingerprint)
     return {day: total for day, total in zip(days, totals, strict=True) if total}
 
 
 def _copy_day(day: date) -> WaitDay:
     began = Wait.objects.filter(**whole_days(day, day).on("started_at"))
-    fields = ("started_at", "ended_at", "outcome", "band", "topic", "nurse", "language")
-    waits = began.values_list("id", "is_follow_up", *fields)
+    fields = ("started_at", "ended_at", "outcome", "band", "topic", "nurse", "language", "place")
+    waits = began.values_list("id", "moves", "is_follow_up", *fields)
     languages: dict[str, int] = {}
+    places: dict[str, int] = {}
     rows = [
         (
             max(math.ceil((end - start).total_seconds()), 0),
             State.CLOSED if outcome == Wait.Outcome.CLOSED else State.ANSWERED,
             band,
-            topic_id or 0,
-            nurse_id or 0,
+            topic or 0,
+            nurse or 0,
             languages.setdefault(language, len(languages)),
+            places.setdefault(place, len(places)),
         )
-        for _, is_follow_up, start, end, outcome, band, topic_id, nurse_id, language in waits
+        for _, _, is_follow_up, start, end, outcome, band, topic, nurse, language, place in waits
         if not is_follow_up
     ]
     # Taken from the rows just read, so that a wait which ends meanwhile makes the copy stale.
-    fingerprint = f"{len(waits)}:{sum(wait[0] for wait in waits)}"
-    return WaitDay(day, fingerprint, list(languages), np.array(rows, ROW).tobytes())
+    fingerprint = f"{len(waits)}:{sum(wait[0] for wait in waits)}:{sum(wait[1] for wait in waits)}"
+    return WaitDay(day, fingerprint, list(languages), list(places), np.array(rows, ROW).tobytes())
 
 
-def _read_unfinished(since: date, until: date, with_languages: bool) -> list[Batch]:
-    """Mothers still waiting. There may be 100,000, so each group sends its starts as one text."""
-    language = F("contact__language") if with_languages else Value("")
+def _read_unfinished(since: date, until: date, detail: str) -> list[Batch]:
+    """Mothers still waiting. There may be 100,000, so each band sends its starts as one text."""
+    details = Listed(DETAILS[detail]) if detail else Value("[]")
     groups = [
         group
         for conversations in (queue.waiting(), queue.snoozed())
         for group in conversations.filter(**whole_days(since, until).on("waiting_since"))
-        .filter(is_follow_up=False)
+        .filter(is_follow_up=False, band__in=Band.values)  # So that the index finds the days.
         .order_by()
-        .values_list("band", "topic", language)
-        .annotate(Count("waiting_since"), starts=ListedMoments("waiting_since"))
+        .values_list("band")
+        .annotate(Count("waiting_since"), starts=ListedMoments("waiting_since"), details=details)
     ]
     if not groups:
         return []
-    bands, topic_ids, codes, sizes, listed = zip(*groups, strict=True)
-    starts = np.array(",".join(listed).split(","), "datetime64[us]")
-    languages = sorted(set(codes))
+    bands, sizes, listed_starts, listed_details = zip(*groups, strict=True)
+    starts = np.array(",".join(listed_starts).split(","), "datetime64[us]")
+    values = list(chain.from_iterable(map(orjson.loads, listed_details)))
 
     rows = np.zeros(len(starts), ROW)
     rows["seconds"] = np.ceil((_in_utc(timezone.now()) - starts) / np.timedelta64(1, "s")).clip(0)
     rows["state"] = State.WAITING
     rows["band"] = np.repeat(bands, sizes)
-    rows["topic"] = np.repeat([topic_id or 0 for topic_id in topic_ids], sizes)
-    rows["language"] = np.searchsorted(languages, codes).repeat(sizes)
+    names: dict[str, int] = {}
+    if detail == "topic":
+        rows[detail] = [topic_id or 0 for topic_id in values]
+    elif detail:
+        rows[detail] = [names.setdefault(name, len(names)) for name in values]
 
-    return [Batch(day, languages, part) for day, part in _split_by_day(rows, starts) if len(part)]
+    return [Batch(day, list(names), part) for day, part in _split_by_day(rows, starts) if len(part)]
 
 
 def _split_by_day(rows: Rows, starts: NDArray[np.datetime64]) -> Iterable[tuple[date, Rows]]:

@@ -45,11 +45,15 @@ class Unit:
     csv_scale: int = 1
 
     def show(self, value: float | str | None) -> str:
-        if value is None:
-            return NO_FIGURE
-        if isinstance(value, str):
-            return value
-        return f"{self.write(value)} or more" if isinstance(value, AtLeast) else self.write(value)
+        return value if isinstance(value, str) else " ".join(filter(None, self.show_apart(value)))
+
+    def show_apart(self, value: float | None) -> tuple[str, str]:
+        """The figure, and the words that follow it if it may still rise."""
+        figure = NO_FIGURE if value is None else self.write(value)
+        if not isinstance(value, AtLeast):
+            return figure, ""
+        # Neither "under 1 min or more" nor "0 min or more" would say anything.
+        return figure, "so far" if not value or figure.startswith("under") else "or more"
 
     def for_csv(self, value: float | str | None) -> str:
         if value is None or isinstance(value, str):

@@ -8,28 +8,31 @@ from django.utils import timezone
 
 from helpdesk.inbox.closing import close_conversation, reopen_conversation
 from helpdesk.inbox.models import Contact, Conversation, Wait
+from helpdesk.inbox.notes_and_flags import edit_contact
 from helpdesk.inbox.outbox import record_status
 from helpdesk.inbox.replying import send_reply
 from helpdesk.inbox.snoozing import snooze
 from helpdesk.model_admin.label_merging import finish_merges
+from helpdesk.register.clinics import save_clinic
 from helpdesk.reports.models import WaitDay
 from helpdesk.reports.periods import Periods
 from helpdesk.reports.reply_times import ReplyTimes, by_urgency
 from helpdesk.reports.tasks import store_reply_times
-from helpdesk.reports.wait_days import read_waits
+from helpdesk.reports.wait_days import DETAILS, read_waits
 from helpdesk.triage.bands import Band
 from helpdesk.triage.label_editing import mark_merged
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.models import Label
 from helpdesk.triage.rules import announce_rule_change
+from helpdesk.ui.tables import MINUTES, AtLeast
 from tests.desk_fixtures import EMERGENCY, find_label
 
 DAY = date(2025, 3, 10)
 NOON = datetime(2025, 3, 10, 10, tzinfo=UTC)
 
 
-def times(since=date(2000, 1, 1), until=date(2099, 1, 1)):
-    return ReplyTimes(since, until, current_rules(), with_languages=True)
+def times(since=date(2000, 1, 1), until=date(2099, 1, 1), detail=""):
+    return ReplyTimes(since, until, current_rules(), detail=detail)
 
 
 def ago(**length):
@@ -50,6 +53,7 @@ def reply_to(message, nurse):
 
 def test_every_grouping_agrees_with_counting_wait_by_wait(add_wait, nurse, other_nurse):
     chance, rules = random.Random(0), current_rules()
+    save_clinic(name="Tembisa", district="East", spellings=["Old Tembisa"], admin=None)
     waits = [
         add_wait(
             NOON + timedelta(days=chance.randrange(4)),
@@ -58,6 +62,7 @@ def test_every_grouping_agrees_with_counting_wait_by_wait(add_wait, nurse, other
             band=chance.choice(list(Band)),
             topic=chance.choice([None, *rules.choices("topic")[:2]]),
             language=chance.choice(["", "zu", "xh", "af"]),
+            place=chance.choice(["", "Tembisa", "Old Tembisa", "Elsewhere"]),
             nurse=chance.choice([nurse, other_nurse]),
         )
         for _ in range(120)
@@ -66,8 +71,10 @@ def test_every_grouping_agrees_with_counting_wait_by_wait(add_wait, nurse, other
     for groups, key in [
         ({None: found.overall()}, lambda wait: None),
         (found.by_band(), lambda wait: wait.band),
-        (found.by_topic(), lambda wait: wait.topic_id),
-        (found.by_language(), lambda wait: wait.language),
+        (times(detail="topic").by_topic(), lambda wait: wait.topic_id),
+        (times(detail="language").by_language(), lambda wait: wait.language),
+        (times(detail="place").by_place("clinic"), lambda wait: wait.place.replace("Old ", "")),
+        (times(detail="place").by_place("district"), lambda wait: "East" * ("Tem" in wait.place)),
         (found.by_nurse(), lambda wait: wait.nurse),
         (
             dict(zip([False, True], found.by_period(periods), strict=True)),
@@ -86,19 +93,23 @@ def test_every_grouping_agrees_with_counting_wait_by_wait(add_wait, nurse, other
             assert (figures.answered, figures.closed) == (len(answered), len(own) - len(answered))
 
 
-@pytest.mark.parametrize("zone", ["Africa/Johannesburg", "Africa/Cairo", "America/Havana"])
+@pytest.mark.parametrize(
+    ("zone", "detail"),
+    list(zip(["Africa/Johannesburg", "Africa/Cairo", "America/Havana"], DETAILS, strict=True)),
+)
 def test_those_still_waiting_count_as_if_answered_this_moment(
-    add_wait, settings, monkeypatch, zone
+    add_wait, settings, monkeypatch, zone, detail
 ):
     settings.TIME_ZONE, chance = zone, random.Random(0)
     # Cairo's clocks go back at midnight on 30 October, and Havana's to midnight on 2 November.
     first, now = datetime(2025, 10, 29, tzinfo=UTC), datetime(2025, 11, 3, 0, 0, 0, 1, UTC)
     for hour in range(125):
         start = first + timedelta(hours=hour, microseconds=chance.choice([-1, 0, 1, 500_000]))
-        band, language = chance.choice(list(Band)), chance.choice(["", "zu", "a,b"])
+        band = chance.choice(list(Band))
+        details = {name: chance.choice(["", "zu", 'a,"b']) for name in ("language", "place")}
         topic = chance.choice([None, find_label("topic", "feeding")])
-        wait = add_wait(start, 0, band=band, topic=topic, language=language)
-        Contact.objects.filter(conversation=wait.conversation_id).update(language=language)
+        wait = add_wait(start, 0, band=band, topic=topic, **details)
+        Contact.objects.filter(conversation=wait.conversation_id).update(**details)
         Conversation.objects.filter(pk=wait.conversation_id).update(
             waiting_since=start, band=band, topic=topic
         )
@@ -107,9 +118,9 @@ def test_those_still_waiting_count_as_if_answered_this_moment(
 
     def read():
         return sorted(
-            (batch.day, seconds, band, topic, batch.languages[language])
-            for batch in read_waits(date(2025, 10, 30), date(2025, 11, 3), with_languages=True)
-            for seconds, _, band, topic, _, language in batch.rows.tolist()
+            (batch.day, seconds, band, batch.names[value] if batch.names else value)
+            for batch in read_waits(date(2025, 10, 30), date(2025, 11, 3), detail=detail)
+            for seconds, band, value in batch.rows[["seconds", "band", detail]].tolist()
         )
 
     answered = read()
@@ -198,10 +209,29 @@ def test_a_merge_counts_before_and_after_the_worker_moves_it(add_wait, admin):
     add_wait(NOON, 5, topic=new)
     store_reply_times()
     mark_merged(label_id=old.pk, into_id=new.pk, admin=admin)
-    before = times().by_topic()
+    before = times(detail="topic").by_topic()
     finish_merges()
-    assert times().by_topic() == before
+    assert times(detail="topic").by_topic() == before
     assert {topic: figures.answered for topic, figures in before.items()} == {new.pk: 2}
+
+
+def test_a_wait_moves_with_its_messages_when_her_clinic_is_recorded(desk, receive, nurse):
+    unplaced, placed = receive(), receive(place="Alexandra")
+    for message in (unplaced, placed):
+        reply_to(message, nurse)
+    store_reply_times()
+    assert set(times(detail="place").by_place("clinic")) == {"", "Alexandra"}
+    for message in (unplaced, placed):
+        details = {"place": "Tembisa"}
+        edit_contact(conversation_id=message.conversation_id, nurse=nurse, details=details)
+    assert set(times(detail="place").by_place("clinic")) == {"Tembisa", "Alexandra"}
+
+
+@pytest.mark.parametrize(
+    ("minutes", "words"), [(0, "0 min so far"), (0.5, "under 1 min so far"), (5, "5 min or more")]
+)
+def test_a_wait_that_may_still_rise_reads_sensibly(minutes, words):
+    assert MINUTES.show(AtLeast(minutes)) == words
 
 
 def test_a_changed_target_applies_at_once_and_exactly_on_it_is_in_time(add_wait):
@@ -238,7 +268,7 @@ def test_a_day_is_marked_while_its_figures_can_change(desk, receive):
     report = by_urgency(today - timedelta(days=2), today, current_rules())
     for name in ("waits-over-time", "targets-over-time"):
         assert list(report.charts[name].series[0].marked) == [2]
-    assert [stat.meaning for stat in report.stats if stat.may_rise] == [
+    assert [stat.meaning for stat in report.stats if stat.caveat] == [
         "Median wait",
         "90th percentile",
     ]

@@ -112,7 +112,9 @@ class Conversation(models.Model):
                 name="queue_order",
             ),
             models.Index(
-                fields=("band", "waiting_since"), condition=Q(status="waiting"), name="queue_wait"
+                fields=("band", "waiting_since", "is_follow_up"),
+                condition=Q(status="waiting"),
+                name="queue_wait",
             ),
             models.Index(
                 fields=("-last_activity_at",), condition=Q(status="closed"), name="closed_recently"
@@ -151,7 +153,8 @@ class Conversation(models.Model):
 class Wait(models.Model):
     """A finished wait: from a mother's first unanswered message until a person dealt with it.
 
-    Reports rely on this: a wait is added or deleted, and only a topic's merge ever edits one.
+    Reports rely on this: a wait is added or deleted, and is edited only by a topic's merge, or by
+    a change of place that is counted in `moves`.
     """
 
     class Outcome(models.TextChoices):
@@ -166,6 +169,8 @@ class Wait(models.Model):
     band = models.PositiveSmallIntegerField(choices=Band)
     topic = optional_label()
     language = models.CharField(max_length=35, blank=True)
+    place = models.CharField(max_length=150, blank=True)
+    moves = models.PositiveIntegerField(default=0, help_text="How often its place has changed.")
     nurse = optional_user()
     is_check = models.BooleanField(default=False)
     is_follow_up = models.BooleanField(
@@ -173,7 +178,7 @@ class Wait(models.Model):
     )
 
     class Meta:
-        indexes = (models.Index(fields=("started_at", "id"), name="wait_started"),)
+        indexes = (models.Index(fields=("started_at", "id", "moves"), name="wait_started"),)
 
     def __str__(self) -> str:
         return f"Wait {self.pk}"
@@ -222,6 +227,8 @@ class Case(models.Model):
         )
         indexes = (
             models.Index(fields=("check_back_at",), condition=Q(closed_at=None), name="case_check"),
+            models.Index(fields=("opened_at",), name="case_opened"),
+            models.Index(fields=("closed_at", "outcome"), name="case_closed"),
         )
 
     def __str__(self) -> str:

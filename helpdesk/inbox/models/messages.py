@@ -125,6 +125,9 @@ class Message(models.Model):
             models.Index(
                 fields=("written_at", "signs"), condition=~Q(signs=[]), name="message_with_signs"
             ),
+            models.Index(
+                fields=("place", "written_at", "conversation", "language"), name="message_place"
+            ),
             # Waiting messages are left out, so that intake and rescoring never pay for it.
             TrigramIndex(fields=("text",), condition=Q(is_waiting=False), name="message_words"),
         )

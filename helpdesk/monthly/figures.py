@@ -1,0 +1,208 @@
+"""The month's figures as they may be shown. The page, the workbook and the API all use these."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+from typing import TypedDict
+
+from django.utils import timezone
+
+from helpdesk.inbox.clinics import Directory
+from helpdesk.inbox.models import Case, Desk
+from helpdesk.monthly.counting import Month
+from helpdesk.monthly.hiding import (
+    FEWEST,
+    HIDDEN,
+    Parts,
+    find_part,
+    hide_count,
+    hide_parts,
+    is_small,
+    list_parts,
+)
+from helpdesk.reports.feedback import COMPLAINT, COMPLIMENT, MISTREATMENT, find_topic
+from helpdesk.reports.reply_times import Figures
+from helpdesk.triage.bands import Band
+from helpdesk.triage.rules import Rules
+
+
+class SignsData(TypedDict):
+    messages: int | None
+    by_sign: Parts
+
+
+class TimesData(TypedDict):
+    median_minutes: float | None
+    median_may_rise: bool
+    ninetieth_minutes: float | None
+    ninetieth_may_rise: bool
+    share_within_target: float | None
+
+
+class FirstReplyData(TimesData):
+    answered: int | None
+    still_waiting: int | None
+    closed_with_no_reply: int | None
+    by_urgency: dict[str, TimesData]
+
+
+class CasesData(TypedDict):
+    opened: int | None
+    ended: int | None
+    by_outcome: Parts
+
+
+class ComplaintsData(TypedDict):
+    messages: int | None
+    by_place: Parts
+    mistreatment: int | None
+    compliments: int | None
+
+
+class AlertsData(TypedDict):
+    raised: int | None
+    by_syndrome: Parts
+
+
+class MonthData(TypedDict):
+    month: str
+    is_running: bool
+    is_past_retention: bool
+    divided_by: str
+    mothers: int | None
+    messages: int | None
+    by_place: Parts
+    topics: Parts
+    languages: Parts
+    danger_signs: SignsData
+    first_reply: FirstReplyData
+    cases: CasesData
+    complaints: ComplaintsData
+    alerts: AlertsData
+    urgent_missed: int | None
+
+
+class ReportData(MonthData):
+    district: str | None
+    time_zone: str
+    previous: MonthData
+
+
+class Screen:
+    """What one month may show of each kind of count.
+
+    The programme's are all shown. A district's are hidden if small, and all of them are if they
+    would describe only a few mothers.
+    """
+
+    def __init__(self, *, is_place: bool, mothers: int) -> None:
+        self.is_place, self.hides_all = is_place, is_place and is_small(mothers)
+
+    def count(self, count: int) -> int | None:
+        if self.hides_all:
+            return None
+        return hide_count(count) if self.is_place else count
+
+    def parts(self, counts: Mapping[str, int]) -> Parts:
+        return self.places(counts) if self.is_place else {**list_parts(counts)}
+
+    def places(self, counts: Mapping[str, int]) -> Parts:
+        return {HIDDEN: None} if self.hides_all else hide_parts(counts)
+
+    def times(self, waits: Figures | None, *, with_share: bool) -> TimesData:
+        median = ninetieth = share = None
+        if waits and not (self.hides_all or (self.is_place and waits.answered < FEWEST)):
+            median, ninetieth = waits.median, waits.ninetieth
+            share = waits.share_in_time if with_share else None
+        return TimesData(
+            median_minutes=median.seconds / 60 if median else None,
+            median_may_rise=bool(median and median.may_rise),
+            ninetieth_minutes=ninetieth.seconds / 60 if ninetieth else None,
+            ninetieth_may_rise=bool(ninetieth and ninetieth.may_rise),
+            share_within_target=share,
+        )
+
+
+def report_month(first: date, district: str, rules: Rules) -> ReportData:
+    """The month that starts on `first`, with the one before. No `district` means the programme."""
+    clinics, before = Directory(), (first - timedelta(days=1)).replace(day=1)
+    return ReportData(
+        **_describe(Month(first, district, rules, clinics)),
+        district=district or None,
+        time_zone=timezone.get_default_timezone_name(),
+        previous=_describe(Month(before, district, rules, clinics)),
+    )
+
+
+def _describe(month: Month) -> MonthData:
+    mothers, places = month.mothers(), month.places()
+    screen = Screen(is_place=bool(month.district), mothers=mothers)
+    with_signs, each_sign = month.danger_signs()
+    topics, signs = screen.parts(month.topics()), screen.parts(each_sign)
+    if screen.count(with_signs) is None:  # Each of a few messages may have several signs.
+        signs = {HIDDEN: None}
+    alerts, now, kept = month.alerts(), timezone.now(), Desk.load().retention_days
+    return MonthData(
+        month=f"{month.first:%Y-%m}",
+        is_running=now < month.span.end,
+        is_past_retention=bool(kept and month.span.start < now - timedelta(days=kept)),
+        divided_by=month.divided_by,
+        mothers=screen.count(mothers),
+        messages=screen.count(places.total()),
+        by_place=screen.places(places),
+        topics=topics,
+        languages=screen.parts(month.languages()),
+        danger_signs=SignsData(messages=screen.count(with_signs), by_sign=signs),
+        first_reply=_describe_waits(month, screen),
+        cases=_describe_cases(month, screen),
+        complaints=_describe_complaints(month, screen, topics, signs),
+        alerts=AlertsData(raised=screen.count(alerts.total()), by_syndrome=screen.parts(alerts)),
+        urgent_missed=screen.count(month.urgent_missed()),
+    )
+
+
+def _describe_waits(month: Month, screen: Screen) -> FirstReplyData:
+    times = month.reply_times()
+    overall, bands = times.overall(), times.by_band()
+    # Where each mother wrote once, these three add up to the messages.
+    counts = {"answered": overall.answered, "waiting": overall.waiting, "closed": overall.closed}
+    shown = screen.parts(counts)
+    answered, waiting, closed = (find_part(shown, key) for key in counts)
+    # A share is a fraction of these two, so it would give a hidden one away.
+    with_share = None not in (answered, waiting)
+    return FirstReplyData(
+        **screen.times(overall, with_share=with_share),
+        answered=answered,
+        still_waiting=waiting,
+        closed_with_no_reply=closed,
+        by_urgency={
+            band.slug: screen.times(bands.get(band), with_share=with_share) for band in Band
+        },
+    )
+
+
+def _describe_cases(month: Month, screen: Screen) -> CasesData:
+    outcomes = month.outcomes()
+    shown = screen.parts(outcomes)
+    return CasesData(
+        opened=screen.count(month.cases_opened()),
+        ended=screen.count(outcomes.total()),
+        by_outcome={key: find_part(shown, key) for key in Case.Outcome.values} | shown,
+    )
+
+
+def _describe_complaints(
+    month: Month, screen: Screen, topics: Parts, signs: Parts
+) -> ComplaintsData:
+    """These repeat rows of the topics and the signs, so they are hidden whenever those are."""
+
+    def count(slug: str) -> int | None:
+        topic = find_topic(slug, month.rules)
+        return find_part(topics, topic.slug) if topic else 0
+
+    total = count(COMPLAINT)
+    return ComplaintsData(
+        messages=total,
+        by_place={HIDDEN: None} if total is None else screen.places(month.complaints()),
+        mistreatment=find_part(signs, MISTREATMENT),
+        compliments=count(COMPLIMENT),
+    )
