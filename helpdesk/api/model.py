@@ -34,7 +34,7 @@ class LabelData(TypedDict):
 class Predict(APIView):
     @extend_schema(request=TextsSerializer, responses={200: list_schema(schema_of(Prediction))})
     def post(self, request: Request) -> Response:
-        """Score texts exactly as the queue would, and store nothing."""
+        """Score texts exactly as the queue would on arrival, and store nothing."""
         texts = validated(TextsSerializer, request.data)["texts"]
         return Response(listing(predict(texts, current_assessor())))
 
