@@ -23,7 +23,7 @@ from classifier.features import Features, Vectors, featurise, split_by_length
 from classifier.metrics import least_cost
 from classifier.model import TextClassifier
 from classifier.textbook import Bernoulli, Categorical, Complement, Multinomial
-from classifier.vectors import round_vectors
+from classifier.vectors import Whitener, average_vectors, round_vectors
 
 __all__ = [
     "Bernoulli",
@@ -39,6 +39,8 @@ __all__ = [
     "NotLearnedError",
     "TextClassifier",
     "Vectors",
+    "Whitener",
+    "average_vectors",
     "featurise",
     "least_cost",
     "metrics",

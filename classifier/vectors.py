@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from classifier._storage.arrays import Hashes, Ints
+from classifier._storage.arrays import Floats, Hashes, Ints
 from classifier._storage.cells import Cells, NotLearnedError
 from classifier._storage.hashing import EXAMPLES, WORDS, families_of, hash_bytes, in_family
 from classifier.counts import Counts, Label, Labels, Weights, read_targets
@@ -38,6 +38,12 @@ def round_vectors(vectors: ArrayLike) -> NDArray[np.int8]:
     return rounded
 
 
+def average_vectors(*vectors: bytes) -> bytes:
+    """One vector for what several texts say together."""
+    mean = stack_vectors(list(vectors), len(vectors[0])).mean(axis=0, keepdims=True)
+    return round_vectors(mean).tobytes()
+
+
 def stack_vectors(vectors: list[bytes], size: int) -> NDArray[np.int8]:
     return np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), size)
 
@@ -53,6 +59,28 @@ class Moments:
         self.products += sign * other.products
         for label, total in other.sums.items():
             self.sums[label] = self.sums.get(label, 0) + sign * total
+
+
+class Whitener:
+    """Prepares vectors for comparing, so that what every text has in common counts for little.
+
+    It takes away the mean of some learned vectors, and damps the directions in which they vary
+    most. It keeps no link to them, so it stays as it is when they change.
+    """
+
+    def __init__(self, learned: "VectorSums") -> None:
+        moments, examples = learned.moments(), learned.copies.examples.sum()
+        self._mean = (np.sum([*moments.sums.values()], axis=0) / examples).astype(np.float32)
+        covariance = moments.products / examples - np.outer(self._mean, self._mean)
+        # Shrunk far more than for classifying: full whitening would magnify mere noise.
+        covariance += TYPICAL_VALUE**2 * np.eye(learned.size)
+        self._matrix = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
+
+    def apply(self, vectors: list[bytes]) -> Floats:
+        """(vectors, size) Rows of length one, whose products are their cosine similarities."""
+        rows: Floats = (stack_vectors(vectors, len(self._mean)) - self._mean) @ self._matrix
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-20
+        return rows
 
 
 class VectorSums:

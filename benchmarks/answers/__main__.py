@@ -1,18 +1,19 @@
 """How often the right saved answer is among the five suggested, on the first day and after use.
 
-    python -m benchmarks.answers [LIBRARY MESSAGES]
+    python -m benchmarks.answers [LIBRARY MESSAGES] [--meaning NAME_OR_FOLDER]
 
 LIBRARY is a file for `import_answers`. MESSAGES is a CSV with `text`, `split` (train or test) and
 the right answer's `title`. With `topic` in place of `title`, the topics in alphabetical order are
 paired with the library's rows. Use means that each train message has been sent its answer.
+`--meaning` turns meaning on with that model, which takes a minute or two.
 The files beside this one are model-written.
 """
 
 import csv
 import os
 import random
-import sys
 import tempfile
+from argparse import ArgumentParser
 from pathlib import Path
 
 import django
@@ -40,7 +41,7 @@ def read_rows(path: Path) -> list[dict]:
         return list(csv.DictReader(file))
 
 
-def measure(library: Path, messages: Path) -> None:
+def measure(library: Path, messages: Path, model: str | None) -> None:
     call_command("migrate", verbosity=0)
     install_defaults()
     SavedAnswer.objects.all().delete()
@@ -54,8 +55,11 @@ def measure(library: Path, messages: Path) -> None:
         rows = [{**row, "title": titles[row["topic"]]} for row in rows]
     random.Random(0).shuffle(rows)
     received = receive_messages(incoming=[Incoming(text=row["text"]) for row in rows])
+    if model:
+        call_command("meaning", "on", model=model)
     splits = {"train": [], "test": []}
     for row, (message, _) in zip(rows, received, strict=True):
+        message.refresh_from_db()  # Meaning may have changed its topic.
         splits[row["split"]].append((message, answers[row["title"]]))
 
     train, test, rules = splits["train"], splits["test"], current_rules()
@@ -75,6 +79,10 @@ def measure(library: Path, messages: Path) -> None:
 
 
 if __name__ == "__main__":
-    paths = [*map(Path, sys.argv[1:])] or [HERE / "library.csv", HERE / "messages.csv"]
+    parser = ArgumentParser()
+    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("--meaning")
+    options = parser.parse_args()
+    paths = options.files or [HERE / "library.csv", HERE / "messages.csv"]
     with DESK:
-        measure(*paths)
+        measure(*paths, options.meaning)

@@ -16,6 +16,7 @@ from django.db import transaction
 from django.db.models import F, Max, Q, QuerySet
 from django.utils import timezone
 
+from classifier import average_vectors
 from helpdesk.encoder import EncoderError
 from helpdesk.inbox.answer_index import PLACEHOLDER
 from helpdesk.inbox.intake import record_joined_bands
@@ -125,9 +126,11 @@ def answers_to_encode(encoder: str) -> QuerySet[SavedAnswer]:
 def encode_answers(encoder: str) -> int:
     answers = list(answers_to_encode(encoder)[:OLDER_AT_ONCE])
     texts = [f"{answer.title}. {PLACEHOLDER.sub('', answer.text)}" for answer in answers]
+    # A question is more like an answer's title than its advice, so the title counts for half.
+    halves = encode([answer.title for answer in answers], encoder), encode(texts, encoder)
     vectors = [
         AnswerVector(answer=answer, encoder=encoder, numbers=numbers, saved_at=answer.saved_at)
-        for answer, numbers in zip(answers, encode(texts, encoder), strict=True)
+        for answer, numbers in zip(answers, map(average_vectors, *halves), strict=True)
     ]
     if not vectors or TriageState.load("encoder").encoder != encoder:
         return 0

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from django.db import transaction
@@ -14,6 +15,7 @@ from helpdesk.errors import RefusedError
 from helpdesk.inbox.answer_index import PLACEHOLDER, answer_index
 from helpdesk.inbox.clinics import find_clinic
 from helpdesk.inbox.models import Contact, Conversation, Message, SavedAnswer
+from helpdesk.inbox.vectors import joined_vectors, message_vectors
 from helpdesk.triage.models import Label
 from helpdesk.triage.rules import Rules
 
@@ -84,7 +86,9 @@ def suggest_answers(
         text, topic_id = "", message.topic_id
     if topic := rules.labels.get(topic_id or 0):
         wording.setdefault(f"{topic.name} {topic.description}", TOPIC_WEIGHT)
-    scores = defaultdict(float, answer_index.score(wording=wording, text=text))
+    find_vectors = partial(_find_vectors, conversation, message) if text else None
+    scored = answer_index.score(wording=wording, text=text, find_vectors=find_vectors)
+    scores = defaultdict(float, scored)
 
     links = SavedAnswer.topics.through.objects.filter(
         Q(label=topic_id or 0) | Q(label__slug=LOSS_TOPIC)
@@ -188,6 +192,13 @@ def unknown_placeholders(text: str) -> list[str]:
 
 def _name_of(placeholder: re.Match[str]) -> str:
     return "_".join(placeholder[1].lower().split())
+
+
+def _find_vectors(conversation: Conversation, message: Message, encoder: str) -> list[bytes | None]:
+    vectors = message_vectors([message.pk], encoder)
+    if message.pk == conversation.lead_message_id and conversation.undecided_text != message.text:
+        vectors += joined_vectors([(conversation.pk, conversation.undecided_text)], encoder)
+    return vectors
 
 
 def _is_follow_up(conversation: Conversation, message: Message | None) -> bool:
