@@ -10,7 +10,8 @@ Read the modules in this order:
 6. `model`: `TextClassifier`, the default model, which puts these together.
 7. `vectors` and `gaussian`: one more view, for texts that come with a vector of their meaning.
 
-`explanation`, `metrics` and `evaluation` examine a model. `_storage` can be left unread.
+`explanation`, `metrics` and `evaluation` examine a model. `languages` reads the same counts to name
+a text's language. `_storage` can be left unread.
 """
 
 from classifier import metrics
@@ -20,6 +21,7 @@ from classifier.blend import Blend
 from classifier.counts import Counts
 from classifier.explanation import Disagreement, Explanation
 from classifier.features import Features, Vectors, featurise, split_by_length
+from classifier.languages import Detection, LanguageDetector
 from classifier.metrics import least_cost
 from classifier.model import TextClassifier
 from classifier.textbook import Bernoulli, Categorical, Complement, Multinomial
@@ -32,9 +34,11 @@ __all__ = [
     "Complement",
     "Counts",
     "DamagedModelError",
+    "Detection",
     "Disagreement",
     "Explanation",
     "Features",
+    "LanguageDetector",
     "Multinomial",
     "NotLearnedError",
     "TextClassifier",

@@ -27,6 +27,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 from helpdesk.accounts import audit
 from helpdesk.accounts.access import IsAdmin, public_origin, signed_in_user
 from helpdesk.accounts.authentication import issue_token, revoke_token
+from helpdesk.accounts.forms import LanguagesReadForm
 from helpdesk.accounts.models import ApiToken, AuditEntry, Role, SignInRule, User
 from helpdesk.accounts.users import (
     forget_phone,
@@ -94,9 +95,9 @@ def show_once(
 
 @admin.register(User, site=site)
 class UserAdmin(DeskAdmin[User]):
-    form = ModelEditForm
+    form = LanguagesReadForm
     fields = [
-        *("display_name", "username", "email", "phone", "role"),
+        *("display_name", "username", "email", "phone", "role", "languages"),
         *("is_on_call", "call_order", "is_active", "shown"),
     ]
     list_display = ["display_name", "username", "role", "on_call", "uses_codes", "status"]

@@ -2,6 +2,7 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
+from django.apps import apps
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit, two_factor
 from helpdesk.accounts.models import AuditEntry, User
+from helpdesk.stale_forms import ModelEditForm
 
 PASSWORD_ADVICE = "At least 10 characters. Three unrelated words work well."
 TIME_BETWEEN_RESET_MAILS = timedelta(minutes=5)
@@ -65,6 +67,29 @@ class FirstAdminForm(forms.ModelForm[User]):
         names = {name: self.cleaned_data.get(name, "") for name in self.Meta.fields}
         validate_password(password, User(**names))
         return password
+
+
+def _list_languages() -> list[tuple[str, str]]:
+    """By the model's name, since its app lies above this one."""
+    languages = apps.get_model("triage", "Language").objects.filter(is_on=True)
+    return sorted(languages.values_list("code", "name"), key=lambda each: each[1].casefold())
+
+
+class LanguagesReadForm(ModelEditForm):
+    """For a nurse's own account page, and for an admin's page about that nurse."""
+
+    languages = forms.MultipleChoiceField(
+        required=False,
+        choices=_list_languages,
+        widget=forms.CheckboxSelectMultiple,
+        label="Languages read",
+        help_text="Take next prefers mothers who write in these, among those of the same urgency. "
+        "Emergencies go to whoever is free. Tick none to have no preference.",
+    )
+
+    class Meta:
+        model = User
+        fields = ["languages"]
 
 
 class NewPasswordForm(auth_forms.SetPasswordForm):  # type: ignore[type-arg]

@@ -30,7 +30,12 @@ def _standard_number(typed: str) -> str:
         number = phonenumbers.parse(typed, settings.PHONE_REGION)
         if phonenumbers.is_possible_number(number):
             return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
-    raise ValidationError({"phone": "Enter a whole number, such as +27 82 123 4567."})
+    example = phonenumbers.example_number_for_type(
+        settings.PHONE_REGION, phonenumbers.PhoneNumberType.MOBILE
+    )
+    style = phonenumbers.PhoneNumberFormat.INTERNATIONAL
+    such_as = f", such as {phonenumbers.format_number(example, style)}" if example else ""
+    raise ValidationError({"phone": f"Enter a whole number{such_as}."})
 
 
 class UserManager(BaseUserManager["User"]):
@@ -75,6 +80,7 @@ class User(AbstractBaseUser):
     phone = models.CharField(
         "mobile number", max_length=30, blank=True, help_text="For pages by SMS or WhatsApp."
     )
+    languages = models.JSONField(default=list, blank=True, help_text="Codes of those they read.")
     role = models.CharField(
         max_length=10,
         choices=Role,

@@ -12,5 +12,4 @@ urlpatterns = [
     path("password/", views.ChangePassword.as_view(), name="password_change"),
     path("password/forgotten/", views.ForgotPassword.as_view(), name="password_forgotten"),
     path("password/set/<uidb64>/<token>/", views.SetPassword.as_view(), name="password_set"),
-    path("welcome/<token>/", views.welcome, name="welcome"),
 ]

@@ -72,6 +72,13 @@ def add_user(
 
 
 @transaction.atomic
+def set_languages_read(*, user: User, codes: list[str]) -> None:
+    user.languages = codes
+    user.save(update_fields=["languages"])
+    audit.record(actor=user, action="edit user", target=user, detail=f"{user.username}: languages")
+
+
+@transaction.atomic
 def save_user(*, user: User, actor: User | None, changed: str = "") -> None:
     """Store a new or edited user. Deactivating one ends their sessions, links and tokens."""
     action = "edit user" if user.pk else "add user"

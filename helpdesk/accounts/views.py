@@ -13,7 +13,6 @@ from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.messages.views import SuccessMessageMixin
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
@@ -25,13 +24,13 @@ from helpdesk.accounts.authentication import find_client_address
 from helpdesk.accounts.forms import (
     ChangePasswordForm,
     CodeForm,
-    FirstAdminForm,
     ForgottenPasswordForm,
+    LanguagesReadForm,
     NewPasswordForm,
     SignInForm,
 )
-from helpdesk.accounts.models import Role, User
-from helpdesk.accounts.users import add_user, is_welcome_valid, password_links
+from helpdesk.accounts.models import User
+from helpdesk.accounts.users import password_links, set_languages_read
 
 AWAITING_CODE = "awaiting_code"
 SECONDS_TO_ENTER_CODE = 15 * 60
@@ -44,7 +43,7 @@ class SignIn(auth_views.LoginView):
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         user = form.get_user()
         assert isinstance(user, User)
-        return _accept_password(self.request, user, destination=self.get_success_url())
+        return accept_password(self.request, user, destination=self.get_success_url())
 
 
 @login_not_required
@@ -63,20 +62,8 @@ def enter_code(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/enter_code.html", context)
 
 
-@login_not_required
-@never_cache
-def welcome(request: HttpRequest, token: str) -> HttpResponse:
-    form = FirstAdminForm(request.POST if request.method == "POST" else None)
-    with transaction.atomic():
-        if not is_welcome_valid(token):
-            return render(request, "accounts/link_spent.html", status=404)
-        if not form.is_valid():
-            return render(request, "accounts/welcome.html", {"form": form})
-        admin = add_user(role=Role.ADMIN, **form.cleaned_data)
-    return _accept_password(request, admin, destination=settings.LOGIN_REDIRECT_URL)
-
-
-def _accept_password(request: HttpRequest, user: User, *, destination: str) -> HttpResponse:
+def accept_password(request: HttpRequest, user: User, *, destination: str) -> HttpResponse:
+    """Sign the user in, or first ask for a two-factor code."""
     if not two_factor.is_on(user):
         if not two_factor.is_required(user):
             return _let_in(request, user, destination=destination)
@@ -155,7 +142,16 @@ def _can_mail_links() -> bool:
 
 def show_account(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
-    context = {"codes_on": two_factor.is_on(user), "codes_required": two_factor.is_required(user)}
+    form = LanguagesReadForm(request.POST if request.method == "POST" else None, instance=user)
+    if form.is_valid():
+        set_languages_read(user=user, codes=form.cleaned_data["languages"])
+        messages.success(request, "Your languages are saved.")
+        return redirect("account")
+    context = {
+        "form": form,
+        "codes_on": two_factor.is_on(user),
+        "codes_required": two_factor.is_required(user),
+    }
     return render(request, "accounts/account.html", context)
 
 

@@ -16,6 +16,7 @@ from helpdesk.accounts.models import User
 from helpdesk.channels.parsing import LARGEST_FORM
 from helpdesk.config.errors import query_timeout
 from helpdesk.config.logs import hide_secret_paths
+from helpdesk.inbox.country import follow_country
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -100,6 +101,14 @@ def refuse_large_body(get_response: Handler) -> Handler:
         if length.isdecimal() and int(length) > limit:
             detail = f"The request is larger than the limit of {limit // 2**20} MB."
             return JsonResponse({"detail": detail}, status=413)
+        return get_response(request)
+
+    return middleware
+
+
+def use_desks_country(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        follow_country()
         return get_response(request)
 
     return middleware

@@ -15,6 +15,7 @@ from helpdesk.accounts.models import AuditEntry
 from helpdesk.config import locks
 from helpdesk.config.copying import raise_last_ids, read_last_ids
 from helpdesk.config.environment import save_secret_key
+from helpdesk.inbox.country import follow_country
 from helpdesk.inbox.models import Channel, Desk
 from helpdesk.inbox.opt_outs import count_kept_opt_outs
 from helpdesk.triage.starter.upgrading import is_starter_outdated, upgrade_starter
@@ -38,6 +39,7 @@ def prepare_database(*, upgrade: bool = False) -> None:
     with locks.hold(locks.PREPARING):
         if _is_behind() or not Desk.objects.exists():
             _install(may_upgrade=may_upgrade)
+        follow_country()
         if may_upgrade and is_starter_outdated():
             print("Updating the starter messages and danger signs...", file=sys.stderr)
             upgrade_starter()
@@ -48,7 +50,8 @@ def prepare_database(*, upgrade: bool = False) -> None:
 def warm_up() -> None:
     """Load the pages, models and danger signs, so that the first mother does not wait for them."""
     reverse("queue")
-    import_string("helpdesk.triage.model_cache.current_assessor")().assess(["hello"])
+    assessor = import_string("helpdesk.triage.model_cache.current_assessor")()
+    import_string("helpdesk.triage.prediction.predict")(["hello sister"], assessor)
 
 
 def check_secret_key() -> None:

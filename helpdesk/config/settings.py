@@ -24,15 +24,15 @@ DATA_DIR = env.make_private(env.find_data_dir())
 if DEMO:  # The demo has its own folder, and uses no real database, broker or mail server.
     DATA_DIR = env.make_private(DATA_DIR / "demo")
     env.forget("DATABASE_URL", "REDIS_URL", "EMAIL_URL")
-PHONE_REGION = env.read(
-    "NURSEDESK_PHONE_REGION", env.phone_region, "ZA", expected="a country code such as ZA or KE"
+GIVEN_PHONE_REGION = env.read(
+    "NURSEDESK_PHONE_REGION", env.phone_region, "", expected="a country code such as ZA or KE"
 )
-TIME_ZONE = env.read(
-    "NURSEDESK_TIME_ZONE",
-    env.time_zone,
-    "Africa/Johannesburg",
-    expected="a time zone such as Africa/Nairobi",
+GIVEN_TIME_ZONE = env.read(
+    "NURSEDESK_TIME_ZONE", env.time_zone, "", expected="a time zone such as Africa/Nairobi"
 )
+# Where the environment gives none, `inbox.country` replaces these with the desk's own choice.
+PHONE_REGION = GIVEN_PHONE_REGION or "ZA"
+TIME_ZONE = GIVEN_TIME_ZONE or "Africa/Johannesburg"
 PUBLIC_URL = env.read(
     "NURSEDESK_PUBLIC_URL",
     env.origin,
@@ -90,6 +90,7 @@ MIDDLEWARE = [
     "helpdesk.config.middleware.log_request",
     "helpdesk.config.middleware.add_security_headers",
     "helpdesk.config.middleware.refuse_large_body",
+    "helpdesk.config.middleware.use_desks_country",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

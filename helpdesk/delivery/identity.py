@@ -20,7 +20,6 @@ from helpdesk.triage.assessment import Assessor
 
 MERGED_DETAILS = (
     "name",
-    "language",
     "place",
     "due_on",
     "baby_born_on",
@@ -183,6 +182,7 @@ def merge(kept: Conversation, other: Conversation, assessor: Assessor) -> None:
                 rows.filter(**{name: old}).update(**{name: new})
         for field in MERGED_FLAGS if model is Conversation else MERGED_DETAILS:
             setattr(new, field, getattr(new, field) or getattr(old, field))
+    _join_languages(kept.contact, other.contact)
 
     kept.last_message_id = max(kept.last_message_id or 0, other.last_message_id or 0) or None
     kept.revision += 1
@@ -199,6 +199,11 @@ def merge(kept: Conversation, other: Conversation, assessor: Assessor) -> None:
 
 def _has_number(contact: Contact) -> bool:
     return str(contact.address).startswith("+")
+
+
+def _join_languages(kept: Contact, other: Contact) -> None:
+    if not kept.language or (other.is_language_stated and not kept.is_language_stated):
+        kept.language, kept.language_lead = other.language, other.language_lead
 
 
 def _join_cases(kept: Conversation, other: Conversation) -> None:

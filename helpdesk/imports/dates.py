@@ -12,8 +12,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from helpdesk.inbox.cleaning import YEARS
+from helpdesk.inbox.country import MONTH_FIRST_REGIONS
 
-MONTH_FIRST_REGIONS = frozenset({"AS", "FM", "GU", "MH", "MP", "PH", "PR", "US", "VI"})
 ZONE_HOURS = {"WAT": 1, "CAT": 2, "SAST": 2, "EAT": 3, "EDT": -4, "EST": -5, "PDT": -7, "PST": -8}
 LONGEST_DATE = 80
 
@@ -135,6 +135,9 @@ def _parse(text: str, *, is_month_first: bool) -> datetime:
 def _find_offset(name: str | None, seconds: int | None) -> int | None:
     """Refuses a zone that is not known, which dateutil would ignore."""
     if seconds is None and name:
+        now = timezone.localtime()
+        if name == now.tzname() and (offset := now.utcoffset()):  # As IST is on a desk in India.
+            return int(offset.total_seconds())
         if name not in ZONE_HOURS:
             raise ValueError(name)
         return ZONE_HOURS[name] * 3600

@@ -5,6 +5,7 @@ Each step commits alone, so that messages keep arriving, and can be repeated aft
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils.dateparse import parse_datetime
@@ -14,6 +15,7 @@ from helpdesk.imports.models import ContactChange, Import
 from helpdesk.inbox.closing import leave_queue
 from helpdesk.inbox.events import Change, announce
 from helpdesk.inbox.labelling import DECIDED_FIELDS, apply_decision, example_update
+from helpdesk.inbox.languages import LANGUAGE_FIELDS
 from helpdesk.inbox.locking import lock_conversations
 from helpdesk.inbox.models import (
     Case,
@@ -136,15 +138,16 @@ def _restore_contacts(job: Import, conversations: Sequence[Conversation]) -> set
     restored = set()
     for change in changes.order_by("-id"):
         contact = contacts[change.contact_id]
+        _restore_language(contact, change.fields)
+        restored.add(contact)
         for field, (before, after) in change.fields.items():
             if field == "opted_out_at":
                 has_chosen_since = contact.opt_chosen_at and contact.opt_chosen_at > job.created_at
                 if before and not (contact.opted_out_at or has_chosen_since):
                     contact.opted_out_at = parse_datetime(before)
                     announce(contact.conversation, Change.OPTED_OUT)
-            elif getattr(contact, field) == after:
+            elif field not in LANGUAGE_FIELDS and getattr(contact, field) == after:
                 setattr(contact, field, before)
-            restored.add(contact)
 
     has_nothing = [
         ~Exists(model.objects.filter(conversation=OuterRef("pk")))
@@ -165,6 +168,14 @@ def _restore_contacts(job: Import, conversations: Sequence[Conversation]) -> set
     update_all(list(restored.difference(empty.values())))
     changes.delete()
     return set(empty)
+
+
+def _restore_language(contact: Contact, changes: dict[str, list[Any]]) -> None:
+    """Her language and its lead go back together, or a stated language could become a guess."""
+    changed = {field: changes[field] for field in LANGUAGE_FIELDS if field in changes}
+    if all(getattr(contact, field) == after for field, (_, after) in changed.items()):
+        for field, (before, _) in changed.items():
+            setattr(contact, field, before)
 
 
 def _rank_again(conversation: Conversation, assessor: Assessor) -> None:

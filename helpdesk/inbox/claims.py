@@ -18,9 +18,13 @@ from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Conversation, Event
 from helpdesk.inbox.queue import QUEUE_ORDER, free, unheld
+from helpdesk.triage.bands import Band
+from helpdesk.triage.model_cache import current_rules
 
 CLAIM = timedelta(minutes=15)
 """How long a claim lasts after its owner last typed or acted."""
+
+MOST_PASSED_OVER = 200
 
 
 def next_for(nurse: User) -> Conversation | None:
@@ -175,4 +179,24 @@ def _own_or_first(
     theirs = [*rows.filter(owner=nurse), *rows.filter(unheld(), escalated_to=nurse)]
     waiting = (row for row in theirs if row.status == Conversation.Status.WAITING)
     own = min(waiting, key=attrgetter(*QUEUE_ORDER), default=None)
-    return (free_rows.filter(band__lt=own.band) if own else free_rows).first() or own
+    first = (free_rows.filter(band__lt=own.band) if own else free_rows).first()
+    return _prefer_languages(nurse, first, free_rows) if first else own
+
+
+def _prefer_languages(
+    nurse: User, first: Conversation, free_rows: QuerySet[Conversation]
+) -> Conversation:
+    """Pass over mothers whom the nurse cannot read, for one of the same standing that they can.
+
+    Nobody is passed over in an emergency, or after half her response target, so a mother whose
+    language no nurse reads is still answered in time.
+    """
+    if not nurse.languages or first.band == Band.EMERGENCY:
+        return first
+    now, target = timezone.now(), current_rules().targets[first.band]
+    alike = free().filter(band=first.band, is_backlog=first.is_backlog, is_check=first.is_check)
+    suitable = Q(contact__language__in=["", *nurse.languages])
+    pressing = Q(waiting_since__lte=now - target / 2) | Q(due_at__lte=now)
+    nearest = Conversation.objects.filter(pk__in=alike.values("id")[:MOST_PASSED_OVER])
+    ids = list(nearest.filter(suitable | pressing).values_list("id", flat=True))
+    return free_rows.filter(pk__in=ids).first() or first

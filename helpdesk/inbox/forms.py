@@ -197,6 +197,11 @@ class RelabelForm(LabelsForm):
         return " ".join(f"{scheme.capitalize()} saved: {label}." for scheme, label in labels)
 
 
+class LanguageForm(ActionForm):
+    message_id = IdField()
+    code = forms.CharField(max_length=35)
+
+
 class UndoForm(ActionForm):
     action_id = IdField()
 

@@ -23,6 +23,7 @@ from helpdesk.inbox.claims import give_to_case_nurses
 from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text, time_written
 from helpdesk.inbox.commits import retry_races, share_commit
 from helpdesk.inbox.events import announce
+from helpdesk.inbox.languages import detect, guess_language
 from helpdesk.inbox.locking import lock_conversations, locked_conversation
 from helpdesk.inbox.models import Channel, Contact, Conversation, Message
 from helpdesk.inbox.opt_outs import apply_keyword, recall_opt_outs
@@ -33,7 +34,7 @@ from helpdesk.triage.assessment import Assessment
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_assessor, current_triage_version
 
-CONTACT_FIELDS = ("name", "language", "place", "opted_out_at", "opt_chosen_at")
+CONTACT_FIELDS = ("name", "language", "language_lead", "place", "opted_out_at", "opt_chosen_at")
 _read_details = attrgetter(*CONTACT_FIELDS)
 QUEUED_FIELDS = (
     *("status", "snoozed_until", "snooze_reason", "last_message_id", "last_activity_at"),
@@ -147,6 +148,8 @@ class IntakeBatch:
         self.assessments = self.assessor.assess([message.text for message in self.messages])
         for message, assessment in zip(self.messages, self.assessments, strict=True):
             self._score(message, assessment)
+        self._stated_languages = [message.language for message in self.messages]
+        self._detections = detect(self.messages, self.assessor)
 
     @transaction.atomic(savepoint=False)
     def store(self, find_conversations: FindConversations = find_by_address) -> list[Received]:
@@ -286,13 +289,16 @@ class IntakeBatch:
     def _update_contact(self, contact: Contact, arrival: Arrival) -> None:
         """Live messages replace details; history only fills blanks."""
         message = arrival.message
-        given = {"name": arrival.name, "language": message.language, "place": message.place}
+        given = {"name": arrival.name, "place": message.place}
         if contact.registered_on and contact.name:
             del given["name"]  # A WhatsApp profile's name is often a nickname.
         for field, value in given.items():
             if value and not (self.as_history and getattr(contact, field)):
                 setattr(contact, field, value)
-        message.language = message.language or contact.language
+        if not (stated := self._stated_languages[arrival.position]):
+            guess_language(message, contact, self._detections[arrival.position])
+        elif not (self.as_history and contact.is_language_stated):
+            contact.state_language(stated)
         message.place = message.place or contact.place
 
     def _put_in_queue(self, threads: list[tuple[Conversation, list[Message]]]) -> None:

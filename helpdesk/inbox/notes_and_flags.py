@@ -104,6 +104,8 @@ def edit_contact(*, conversation_id: int, nurse: User, details: Mapping[str, obj
         contact = conversation.contact
         for field, value in details.items():
             setattr(contact, field, value)
+        if "language" in details:
+            contact.state_language(contact.language)
         contact.save()
         if conversation.waiting_count:  # A sign's minimum may depend on the mother's stage.
             rerank(conversation, assessor)

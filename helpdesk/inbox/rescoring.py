@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 
 from helpdesk.background import enqueue_learning
 from helpdesk.bulk import PreparedFilter, update_all
+from helpdesk.inbox.languages import detect_waiting
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.ranking import (
     RANKED_FIELDS,
@@ -23,8 +24,9 @@ from helpdesk.inbox.ranking import (
 from helpdesk.inbox.vectors import share_with_examples
 from helpdesk.triage.assessment import Assessor, TriageVersion
 from helpdesk.triage.bands import Band
+from helpdesk.triage.detection import learn_languages, local_detector
 from helpdesk.triage.learning import BATCH, OvertakenError, learn_pending
-from helpdesk.triage.model_cache import current_assessor
+from helpdesk.triage.model_cache import current_assessor, current_triage_version
 from helpdesk.triage.models import DangerSign, TriageState
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.upkeep import rebuild, refit_blends, take_snapshots
@@ -184,12 +186,14 @@ class Retrainer:
         # Kept in memory on purpose: a worker that has just started rescores everything, which
         # also finishes whatever a killed one left half done.
         self.rescored_for: TriageVersion | None = None
+        self.detected_with: object = None
 
     def catch_up(self) -> None:
         """Safe to run in any number of processes at once."""
         while not self._learn():
             pass
         self._rescore()
+        self._detect()
         with suppress(OvertakenError):
             if refit_blends():
                 self._rescore()
@@ -203,9 +207,20 @@ class Retrainer:
                 rebuild()
             elif state.has_meaning:
                 share_with_examples(state.encoder)
-            return learn_pending() < BATCH
+            if learn_pending() >= BATCH:
+                return False
+            if current_triage_version() != self.rescored_for:
+                learn_languages()
         except OvertakenError:
             return False
+        return True
+
+    def _detect(self) -> None:
+        assessor = current_assessor()
+        means = (local_detector.current(assessor), assessor.rules.languages)
+        if means != self.detected_with:
+            detect_waiting(assessor)
+            self.detected_with = means
 
     def _rescore(self) -> None:
         assessor = current_assessor()

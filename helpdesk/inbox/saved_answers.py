@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Case, Q, QuerySet, When
 
@@ -14,6 +15,7 @@ from helpdesk.accounts.models import User
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.answer_index import PLACEHOLDER, answer_index
 from helpdesk.inbox.clinics import find_clinic
+from helpdesk.inbox.country import MONTH_FIRST_REGIONS
 from helpdesk.inbox.models import Contact, Conversation, Message, SavedAnswer
 from helpdesk.inbox.vectors import joined_vectors, message_vectors
 from helpdesk.triage.models import Label
@@ -161,11 +163,12 @@ def fill_placeholders(text: str, contact: Contact, nurse: User) -> str:
     """One for which the desk has no value stays as it is, for `require_filled` to stop."""
     if "{{" not in text:
         return text
+    order = "%m/%d/%Y" if settings.PHONE_REGION in MONTH_FIRST_REGIONS else "%d/%m/%Y"
     values = {
         "name": contact.name,
         "clinic": str(find_clinic(contact.place) or contact.place),
         # In figures, since the answer may be in any language.
-        "due_date": f"{contact.due_on:%d/%m/%Y}" if contact.weeks_pregnant else "",
+        "due_date": f"{contact.due_on:{order}}" if contact.weeks_pregnant else "",
         "weeks": str(contact.weeks_pregnant or ""),
         "nurse": nurse.display_name,
     }

@@ -1,14 +1,21 @@
 """Tasks take no arguments: the work is in the database, so any of them can be run at any time."""
 
 from celery import shared_task
+from celery.signals import task_prerun
 
 from helpdesk.background import periodic_task, run_each
 from helpdesk.inbox.case_actions import return_due_checks
+from helpdesk.inbox.country import follow_country
 from helpdesk.inbox.desk_status import record_sweep
 from helpdesk.inbox.off_duty import send_out_of_hours_notices
 from helpdesk.inbox.outbox import return_long_unsent, stop_barred
 from helpdesk.inbox.rescoring import retrainer
 from helpdesk.inbox.snoozing import wake_those_due
+
+
+@task_prerun.connect
+def use_desks_country(**_: object) -> None:
+    follow_country()
 
 
 @shared_task

@@ -9,6 +9,7 @@ from helpdesk.inbox.claims import require_free, require_not_lowered
 from helpdesk.inbox.closing import leave_queue, take_back_wait
 from helpdesk.inbox.events import Change, announce, record_event
 from helpdesk.inbox.labelling import revert_decision
+from helpdesk.inbox.languages import revert_correction
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Action, Conversation, Decision, Event
 from helpdesk.inbox.ranking import raise_flags
@@ -46,6 +47,8 @@ def undo_action(*, conversation_id: int, nurse: User, action_id: int) -> bool:
             take_back_wait(conversation, action.wait)
         for decision in Decision.objects.filter(pk__in=action.decision_ids).order_by("-id"):
             revert_decision(conversation, decision, nurse, assessor)
+        if action.language_before:
+            revert_correction(conversation, action.language_before)
         since = conversation.messages.filter(pk__gt=action.seen, is_waiting=True)
         for message in since:
             raise_flags(conversation, message.signs, [message], assessor.rules)

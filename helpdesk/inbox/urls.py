@@ -1,8 +1,10 @@
 from django.urls import path
 
-from helpdesk.inbox.views import actions, attachments, saved_answers, screen, shift
+from helpdesk.inbox.views import actions, attachments, saved_answers, screen, set_up, shift
 
 urlpatterns = [
+    path("accounts/welcome/<token>/", set_up.welcome, name="welcome"),
+    path("country/", set_up.edit_country, name="country"),
     path("", screen.queue, name="queue"),
     path("live/", screen.live, name="live"),
     path("next/", actions.take_next, name="take-next"),

@@ -86,6 +86,7 @@ def describe_contact(conversation: Conversation, rules: Rules) -> Record:
         "exported_at": timezone.now(),
         "contact": {
             **_pick(contact, "address name language place due_on baby_born_on registered_on"),
+            "is_language_detected": bool(contact.language) and not contact.is_language_stated,
             "clinic": describe_place(contact.place),
             **_pick(contact, "opted_out_at opt_chosen_at"),
             "other_addresses": _read(contact.aliases.all(), "address held_until"),
@@ -199,6 +200,7 @@ def _describe_messages(conversation: Conversation, rules: Rules) -> list[Record]
     messages = _read(
         conversation.messages.all(),
         "id text kind sent_at received_at sent_from external_id quoted_id language place risk",
+        is_language_detected="is_language_guessed",
         second_id="alias__external_id",
         channel="channel__name",
         urgency="band",

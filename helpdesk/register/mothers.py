@@ -233,7 +233,7 @@ def _store(registrations: Sequence[Registration]) -> list[Registered]:
     addresses = dict(provider_ids.values_list("address", "contact__address"))
     conversations = find_addresses([addresses.get(each) or each for each in senders])
 
-    results, details = [], attrgetter(*DETAILS)
+    results, details = [], attrgetter(*DETAILS, "language_lead")
     new, edited, moved, waiting = [], set(), set(), set()
     for registration, conversation in zip(registrations, conversations, strict=True):
         contact = conversation.contact
@@ -255,7 +255,7 @@ def _store(registrations: Sequence[Registration]) -> list[Registered]:
 
     _keep_through_undo(registrations, conversations)
     insert_conversations(new)
-    update_all(list(edited), (*DETAILS, "registered_on"))
+    update_all(list(edited), (*DETAILS, "language_lead", "registered_on"))
     place_recent_messages(moved)
     rescore_mothers(waiting)
     return results
@@ -269,6 +269,8 @@ def _keep_through_undo(
     for registration, conversation in zip(registrations, conversations, strict=True):
         if conversation.contact.pk:
             given[conversation.contact.pk].update(f for f in DETAILS if getattr(registration, f))
+            if registration.language:
+                given[conversation.contact.pk].add("language_lead")
     changes = ContactChange.objects.filter(contact__in=given)
     overtaken = [each for each in changes if given[each.contact_id] & each.fields.keys()]
     for change in overtaken:
@@ -281,6 +283,8 @@ def _apply(registration: Registration, contact: Contact) -> None:
     for field in DETAILS:
         if value := getattr(registration, field):
             setattr(contact, field, value)
+    if registration.language:
+        contact.state_language(registration.language)
     due_on, born_on = registration.due_on, contact.baby_born_on
     if due_on and born_on and due_on - born_on > NEXT_PREGNANCY:
         contact.baby_born_on = None

@@ -30,7 +30,7 @@ def add_language(*, code: str, name: str = "", admin: User | None) -> Language:
     if not CODE.fullmatch(code) or code == SHORTHAND:
         raise ValidationError({"code": "Enter a code of two or three letters, such as sw or luo."})
     language = Language(code=code, name=" ".join(name.split()) or _usual_name(code))
-    language.clean_fields()
+    language.clean_fields(exclude=["word_changes", "message_changes"])
     _require_new_name(language)
     _require_room()
     language.save()

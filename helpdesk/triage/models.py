@@ -23,6 +23,8 @@ CONFIRMED_WEIGHT = 1
 """Sending a reply confirms the suggestion, whether or not the nurse checked it."""
 STARTER = "starter"
 """The name of the urgency model that learns from starter examples alone."""
+LANGUAGE = "language"
+"""In place of a scheme, on nurses' corrections of a language and the labels that those use."""
 
 
 class Scheme(models.TextChoices):
@@ -326,6 +328,13 @@ class ModelVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.scheme} model, version {self.number}"
+
+
+class LanguageModel(SingleRow):
+    """The counts that name a message's language. The row is missing until they are learned."""
+
+    digest = models.CharField(max_length=64, help_text="Of all that it was learned from.")
+    counts = models.BinaryField()
 
 
 @cache

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from helpdesk.triage.assessment import FAMILIAR, Assessment, Assessor, Suggestion
 from helpdesk.triage.bands import Band
+from helpdesk.triage.detection import detect_languages
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
 
@@ -29,6 +30,7 @@ class Prediction(TypedDict):
     risk: float | None
     danger_signs: list[str]
     reasons: list[str]
+    language: str | None
     urgency: SchemePrediction
     topic: SchemePrediction
     syndrome: SchemePrediction
@@ -37,18 +39,20 @@ class Prediction(TypedDict):
 def predict(
     texts: Sequence[str], assessor: Assessor, vectors: Sequence[bytes] | None = None
 ) -> list[Prediction]:
-    rules = assessor.rules
+    rules, assessments = assessor.rules, assessor.assess(texts, vectors=vectors)
+    detections = detect_languages(texts, assessor)
     return [
         Prediction(
             band=Band(assessment.band).slug,
             risk=assessment.risk,
             danger_signs=[sign.slug for sign in rules.named_signs(assessment.signs)],
             reasons=give_reasons(text, assessment, assessor),
+            language=detection.language,
             urgency=_in_slugs(assessment.urgency, rules),
             topic=_in_slugs(assessment.topic, rules),
             syndrome=_in_slugs(assessment.syndrome, rules),
         )
-        for text, assessment in zip(texts, assessor.assess(texts, vectors=vectors), strict=True)
+        for text, assessment, detection in zip(texts, assessments, detections, strict=True)
     ]
 
 

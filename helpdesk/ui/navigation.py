@@ -19,6 +19,7 @@ MANAGE = (
     ("Cost of a miss", "miss-cost"),
     ("Saved answers", "saved-answers"),
     ("Hours and on call", "hours"),
+    ("Country and time zone", "country"),
     ("Channels", "channels"),
     ("Webhooks", "webhooks"),
     ("Mothers", "mothers"),

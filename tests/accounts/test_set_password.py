@@ -74,7 +74,7 @@ def test_without_mail_she_is_sent_to_an_admin(client, nurse):
     assert "E-mail me" not in page
 
 
-def test_the_welcome_link_makes_one_admin_and_is_then_spent(client, db):
+def test_the_welcome_link_makes_one_admin_and_is_then_spent(client, desk):
     link = make_welcome_path()
 
     client.post(link, FIRST_ADMIN)
@@ -92,7 +92,7 @@ def test_a_made_up_welcome_link_is_refused(client, db):
     assert client.post("/accounts/welcome/0.a.b/", FIRST_ADMIN).status_code == 404
 
 
-def test_the_first_admin_needs_a_sound_password(client, db):
+def test_the_first_admin_needs_a_sound_password(client, desk):
     response = client.post(make_welcome_path(), FIRST_ADMIN | {"password": "password123"})
 
     assert "password" in response.context["form"].errors

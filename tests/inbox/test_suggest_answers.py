@@ -107,7 +107,7 @@ def test_use_does_not_make_an_answer_lead_for_everything(library, receive, nurse
 
 
 def test_an_edit_is_matched_at_once(library, receive):
-    message = receive("sooibrand")
+    message = receive("sooibrand", language="en")
     assert library["Heartburn"] not in suggested(message)
     library["Heartburn"].translations.create(title="Sooibrand", text="Eet min.", language="af")
     assert suggested(message)[0] == library["Heartburn"]

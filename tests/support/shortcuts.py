@@ -1,11 +1,13 @@
 """Work that every test would repeat, done once for each process."""
 
 import gc
+import math
 
 import pytest
 from django.apps import apps
 from django.db import connection, transaction
 
+from helpdesk.inbox import country
 from helpdesk.triage import rules
 from helpdesk.triage.signs import SignMatcher
 
@@ -31,6 +33,12 @@ def shared_sign_matcher():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rules, "SignMatcher", compile_signs)
         yield
+
+
+@pytest.fixture(autouse=True)
+def steady_country(monkeypatch):
+    """A query that is made once a second would fall in a different test on every run."""
+    monkeypatch.setattr(country, "_next_look", math.inf)
 
 
 def copy_tables():

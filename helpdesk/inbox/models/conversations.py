@@ -23,6 +23,9 @@ class Contact(models.Model):
     )
     name = models.CharField(max_length=150, blank=True)
     language = models.CharField(max_length=35, blank=True)
+    language_lead = models.PositiveSmallIntegerField(
+        null=True, help_text="Set if her language is a guess: how far it is ahead of any other."
+    )
     place = models.CharField(max_length=150, blank=True)
     due_on = models.DateField(null=True, blank=True)
     baby_born_on = models.DateField(null=True, blank=True)
@@ -32,6 +35,14 @@ class Contact(models.Model):
 
     def __str__(self) -> str:
         return f"Contact {self.pk}"  # This reaches logs and the audit trail, so no number.
+
+    @property
+    def is_language_stated(self) -> bool:
+        return bool(self.language) and self.language_lead is None
+
+    def state_language(self, code: str) -> None:
+        """Someone has said what her language is, so no guess replaces it."""
+        self.language, self.language_lead = code, None
 
     @property
     def weeks_pregnant(self) -> int | None:

@@ -13,6 +13,8 @@ def weekdays() -> list[int]:
 class Desk(SingleRow):
     """How this desk works, and when its worker was last heard from."""
 
+    country = models.CharField(max_length=2, blank=True, help_text="Empty until one is chosen.")
+    time_zone = models.CharField(max_length=64, blank=True)
     opens_at = models.TimeField(default=time(8))
     closes_at = models.TimeField(default=time(17))
     open_days = models.JSONField(default=weekdays, blank=True, help_text="Monday is 0.")

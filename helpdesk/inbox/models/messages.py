@@ -63,6 +63,7 @@ class Message(models.Model):
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.TEXT)
     text = models.TextField(blank=True)
     language = models.CharField(max_length=35, blank=True)
+    is_language_guessed = models.BooleanField(null=True, help_text="Detected, or copied from hers.")
     place = models.CharField(max_length=150, blank=True)
     is_place_assumed = models.BooleanField(null=True, help_text="It was copied from the mother's.")
     sent_at = models.DateTimeField(null=True, help_text="As the sender's clock had it.")
@@ -139,6 +140,10 @@ class Message(models.Model):
     def is_placeholder(self) -> bool:
         """The provider could not pass it on, and may yet send the real one under the same id."""
         return self.kind == self.Kind.UNSUPPORTED
+
+    @property
+    def is_language_stated(self) -> bool:
+        return bool(self.language) and not self.is_language_guessed
 
     @property
     def shown_topic_id(self) -> int | None:

@@ -86,6 +86,7 @@ class Action(models.Model):
         SNOOZE = "snooze", "snooze"
         CASE = "case", "case change"
         OUTCOME = "outcome", "outcome"
+        LANGUAGE = "language", "language change"
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="actions")
     nurse = optional_user()
@@ -97,6 +98,7 @@ class Action(models.Model):
     wait = models.ForeignKey(Wait, models.CASCADE, null=True, related_name="+")
     case = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+")
     case_before = models.JSONField(help_text="Empty if the action opened the case.")
+    language_before = models.JSONField(null=True, help_text="What a corrected language replaced.")
 
     def __str__(self) -> str:
         return f"Action {self.pk}"

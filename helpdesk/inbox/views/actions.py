@@ -21,6 +21,7 @@ from helpdesk.inbox import (
     closing,
     forms,
     labelling,
+    languages,
     notes_and_flags,
     outbox,
     queue,
@@ -56,6 +57,7 @@ ACTIONS = {
     "relabel": Handler(
         labelling.relabel_message, forms.RelabelForm, "Label saved.", names_own_target=True
     ),
+    "language": Handler(languages.correct_language, forms.LanguageForm, "Language saved."),
     "undo": Handler(_undo, forms.UndoForm, "Undone."),
     "reply": Handler(replying.send_reply, forms.ReplyForm),
     "cancel_reply": Handler(

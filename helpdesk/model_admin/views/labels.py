@@ -79,7 +79,7 @@ def urgencies(request: HttpRequest) -> HttpResponse:
 
 @admin_required
 def show_label(request: HttpRequest, pk: int) -> HttpResponse:
-    label = get_object_or_404(Label, pk=pk)
+    label = get_object_or_404(Label, pk=pk, scheme__in=LISTS)
     examples = sample_examples(label, EXAMPLES_SHOWN)
     sources = Message.objects.filter(pk__in=[each.source_id for each in examples if each.source_id])
     conversations: dict[int | None, int] = dict(sources.values_list("id", "conversation"))
