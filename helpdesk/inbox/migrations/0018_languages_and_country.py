@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("inbox", "0016_meaning"),
+        ("inbox", "0017_waits_by_place"),
     ]
 
     operations = [
