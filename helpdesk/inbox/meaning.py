@@ -49,13 +49,14 @@ def turn_on(*, encoder: str, bar: Progress) -> None:
     """When it returns, the examples are learned and the queue is rescored, with no worker."""
     if TriageState.load().encoder != encoder:
         _stop_using_vectors(bar)
-        TriageState.change(encoder=encoder, encoder_name=meaning.load_encoder(encoder).name)
+        unclaimed = TriageState.objects.filter(encoder="")  # Another host may have been quicker.
+        unclaimed.update(encoder=encoder, encoder_name=meaning.load_encoder(encoder).name)
     _encode_all(
         "Reading examples", meaning.examples_to_encode(), meaning.encode_examples, encoder, bar
     )
     _encode_all("Reading saved answers", answers_to_encode(encoder), encode_answers, encoder, bar)
     _encode_all("Reading the queue", waiting_to_encode(encoder), encode_waiting, encoder, bar)
-    while encode_joined(encoder) == OLDER_AT_ONCE:
+    while encode_joined(encoder) == OLDER_AT_ONCE:  # Mostly done already, with their messages.
         pass
     _ask_for_meaning(True, encoder=encoder)
     _learn(bar)
