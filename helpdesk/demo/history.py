@@ -83,8 +83,8 @@ def fill_demo() -> None:
     teach_from([message for message in history if message.text in texts])
     simulate_cluster()
     leave_work_for_review()
-    leave_work_for_supervisor()
     play_cases()
+    leave_work_for_supervisor()
     fill_queue()
     raise_cluster_alert()
 

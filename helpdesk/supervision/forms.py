@@ -12,9 +12,9 @@ from helpdesk.ui.forms import DateRangeForm, IdField, day_field
 
 FEED_VIEWS = {"": "All", SAMPLE: "A sample to review", **dict(ReplyReview.Mark.choices)}
 COMPLAINT_KINDS = {
-    "": "Complaints and mistreatment",
+    "": "Both kinds",
     COMPLAINT: "Complaints",
-    MISTREATMENT: "Reports of mistreatment",
+    MISTREATMENT: "Mistreatment",
 }
 COMPLAINT_DAYS = 84
 
@@ -44,7 +44,7 @@ class ReviewForm(forms.Form):
 
 
 class ComplaintsForm(DateRangeForm):
-    kind = forms.ChoiceField(label="Show", choices=COMPLAINT_KINDS, required=False)
+    kind = forms.ChoiceField(choices=COMPLAINT_KINDS, required=False, widget=forms.HiddenInput)
 
     def __init__(self, query: QueryDict) -> None:
         super().__init__(query, days=COMPLAINT_DAYS)

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import F, QuerySet, Window
+from django.db.models import Exists, F, OuterRef, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
@@ -127,7 +127,10 @@ def review_reply(
 
 def reviewed_reply_ids(nurse: User) -> list[int]:
     """This nurse's replies that have been marked, those with an unread note first."""
-    own = ReplyReview.objects.filter(reply__author=nurse)
+    # Joined instead, SQLite would read through every reply to find the few that were marked.
+    own = ReplyReview.objects.filter(
+        Exists(Reply.objects.filter(pk=OuterRef("reply"), author=nurse))
+    )
     latest = own.order_by(F("unread_by").asc(nulls_last=True), "-id")
     return list(latest.values_list("reply", flat=True)[:MOST_MATCHES])
 

@@ -21,7 +21,14 @@ from helpdesk.inbox.models import Note
 from helpdesk.inbox.searching import MOST_MATCHES
 from helpdesk.inbox.views.shift import present_cases
 from helpdesk.supervision import complaints, replies, team
-from helpdesk.supervision.forms import FEED_VIEWS, ComplaintsForm, FeedForm, ReviewForm, StepForm
+from helpdesk.supervision.forms import (
+    COMPLAINT_KINDS,
+    FEED_VIEWS,
+    ComplaintsForm,
+    FeedForm,
+    ReviewForm,
+    StepForm,
+)
 from helpdesk.triage.model_cache import current_rules
 
 PER_PAGE = 20
@@ -122,6 +129,7 @@ def complaint_list(request: HttpRequest) -> HttpResponse:
     page = _page(request, [pk for pk, step in found.items() if not status or step == status])
     record_view(actor=signed_in_user(request), action="list complaints")
     context |= {
+        "kinds": COMPLAINT_KINDS,
         "total": len(found),
         "counts": [(step, counts[step]) for step in (complaints.NEW, *complaints.Step.values)],
         "page": page,
