@@ -63,7 +63,7 @@ def find_complaints(
     if district is not None:
         places = {place for place in places if clinics.district_of(place) == district}
 
-    steps = {}
+    steps: dict[int, str] = {}
     for step in Step.values:
         taken = ComplaintRecord.objects.filter(**{f"{step}_at__isnull": False})
         steps |= dict.fromkeys(taken.values_list("message", flat=True), step)

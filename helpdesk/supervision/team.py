@@ -31,7 +31,7 @@ def list_members() -> list[Member]:
     """Those at work, then anyone else who has replied today or has a mother in her care."""
     holds: defaultdict[int, list[Conversation]] = defaultdict(list)
     for row in queue.in_hand().select_related("contact", "owner"):
-        for pk in {row.holder and row.owner_id, row.escalated_to_id} - {None}:
+        for pk in filter(None, {row.owner_id if row.holder else None, row.escalated_to_id}):
             holds[pk].append(row)
     is_due = Q(check_back_at__lte=timezone.now())
     by_nurse = open_cases().order_by().values_list("nurse")
