@@ -124,7 +124,8 @@ def complaint_list(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "place": place, "charts_url": charts_url}
     if not form.is_valid():
         return render(request, "supervision/complaints.html", context, status=400)
-    found = complaints.find_complaints(rules=rules, **(form.cleaned_data | place))
+    chosen: dict[str, Any] = {**form.cleaned_data, **place}
+    found = complaints.find_complaints(rules=rules, **chosen)
     counts, status = Counter(found.values()), request.GET.get("status")
     page = _page(request, [pk for pk, step in found.items() if not status or step == status])
     record_view(actor=signed_in_user(request), action="list complaints")
