@@ -138,7 +138,7 @@ def _write_workbook(fields: Sequence[str], rows: Iterator[list[str]]) -> Iterato
                 for column, cell in enumerate(row):
                     # Import takes a guarding apostrophe off, so one that was typed is doubled.
                     if cell := guard_text(cell) if cell.startswith("'") else cell:
-                        _write_text(sheet, number % ROWS_PER_SHEET + 1, column, cell)
+                        write_text(sheet, number % ROWS_PER_SHEET + 1, column, cell)
         file.seek(0)
         yield from iter(lambda: file.read(BLOCK), b"")
 
@@ -152,7 +152,7 @@ def _add_sheet(book: xlsxwriter.Workbook, fields: Sequence[str]) -> xlsxwriter.w
     return sheet
 
 
-def _write_text(sheet: xlsxwriter.worksheet.Worksheet, row: int, column: int, text: str) -> None:
+def write_text(sheet: xlsxwriter.worksheet.Worksheet, row: int, column: int, text: str) -> None:
     if text.startswith("<r>") and text.endswith("</r>"):  # The library would take it for markup.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])
     else:

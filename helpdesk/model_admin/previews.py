@@ -1,4 +1,4 @@
-"""What a change to a label or a danger sign would do to recent messages. Nothing is stored."""
+"""What a change to a label, a danger sign or a pack would do to recent messages. Nothing is stored."""
 
 import copy
 from collections.abc import Sequence
@@ -11,9 +11,11 @@ from django.utils.timezone import localdate
 from helpdesk.inbox.models import Message, SavedAnswer
 from helpdesk.triage.bands import Band
 from helpdesk.triage.label_stats import Tally, count_examples
-from helpdesk.triage.models import DangerSign, Label, Scheme
+from helpdesk.triage.models import DangerSign, Example, Label, Scheme
+from helpdesk.triage.pack_editing import PackChange
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.sign_editing import SignDraft
+from helpdesk.triage.signs import Packs
 from helpdesk.triage.signs.stages import Stage, recorded_stages
 
 TOPIC_EFFECTS = {
@@ -131,8 +133,52 @@ def preview_sign(
     was = SignDraft.of(rules.signs[key]) if sign_id else None
     before, after = _try_rules(key, was, rules), _try_rules(key, draft, rules)
     tried = _find(key, after, Message(text=sentence), ())
-    preview = SignPreview(sentence_spans=tried.spans if tried else ())
-    characters = 0
+    preview = _compare(key, before, after)
+    preview.sentence_spans = tried.spans if tried else ()
+    return preview
+
+
+def preview_switching_off(code: str, rules: Rules) -> SignPreview:
+    packs = Packs(pack for pack in rules.packs.values() if pack.code != code)
+    after = Rules(rules.labels.values(), rules.signs.values(), rules.policy, packs)
+    return _compare(None, rules, after)
+
+
+def preview_pack(change: PackChange) -> tuple[SignPreview, list[tuple[str, str, bool]]]:
+    """Also gives the starter messages, in any language, that the change would read worse.
+
+    Each is a text, its language, and whether it loses its signs. If not, it is a false alarm.
+    """
+    rules, code = change.rules, change.language.code
+    drafts = {
+        pk: DangerSign(pk=pk, is_active=rules.signs[pk].is_active, **asdict(draft))
+        for pk, draft in change.drafts.items()
+    }
+    before, after = (
+        Rules(
+            rules.labels.values(),
+            signs.values(),
+            rules.policy,
+            Packs({**rules.packs, code: language.pack}.values()),
+        )
+        for signs, language in (
+            (rules.signs, change.language),
+            (rules.signs | drafts, change.changed_language),
+        )
+    )
+    starter = Example.objects.filter(source_id=None, label__in=rules.urgency_bands)
+    harmed = []
+    for text, language, label_id in starter.values_list("text", "language", "label"):
+        is_alarming = label_id in rules.alarming_ids
+        # Only a message that is read rightly now can be read worse.
+        if bool(before.matcher.find(text)) == is_alarming != bool(after.matcher.find(text)):
+            harmed.append((text, language, is_alarming))
+    return _compare(None, before, after), sorted(harmed, key=lambda each: not each[2])
+
+
+def _compare(key: int | None, before: Rules, after: Rules) -> SignPreview:
+    """For one sign, or with no `key` for all together."""
+    preview, characters = SignPreview(), 0
     recent = (
         Message.objects.exclude(text="")
         .only("text", "conversation", "urgency", "written_at")
@@ -188,8 +234,10 @@ def _try_rules(key: int, draft: SignDraft | None, rules: Rules) -> Rules:
     return Rules(rules.labels.values(), signs.values(), rules.policy, rules.packs)
 
 
-def _find(key: int, rules: Rules, message: Message, recorded: Sequence[Stage]) -> Match | None:
-    matches = [match for match in rules.matcher.find(message.text) if match.key == key]
+def _find(
+    key: int | None, rules: Rules, message: Message, recorded: Sequence[Stage]
+) -> Match | None:
+    matches = [match for match in rules.matcher.find(message.text) if key in (None, match.key)]
     if not matches:
         return None
     band = rules.sign_floor(matches, rules.find_stages(message.text, matches, recorded))

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from helpdesk.model_admin.views import labels, model, signs
+from helpdesk.model_admin.views import labels, languages, model, signs
 from helpdesk.triage.models import Scheme
 
 label_patterns = [
@@ -28,6 +28,16 @@ sign_patterns = [
     path("<int:pk>/withdraw-sign-off/", signs.withdraw_sign_off, name="withdraw-sign-off"),
 ]
 
+language_patterns = [
+    path("", languages.list_languages, name="languages"),
+    path("<slug:code>/", languages.show_language, name="language"),
+    path("<slug:code>/edit/<slug:section>/", languages.edit, name="edit-pack"),
+    path("<slug:code>/export/", languages.download, name="export-pack"),
+    path("<slug:code>/import/", languages.upload, name="import-pack"),
+    path("<slug:code>/switch-on/", languages.switch_on, name="switch-on-language"),
+    path("<slug:code>/switch-off/", languages.switch_off, name="switch-off-language"),
+]
+
 model_patterns = [
     path("", model.accuracy, name="model"),
     path("missed/", model.missed, name="model-missed"),
@@ -44,6 +54,7 @@ model_patterns = [
 urlpatterns = [
     path("labels/", include(label_patterns)),
     path("signs/", include(sign_patterns)),
+    path("languages/", include(language_patterns)),
     path("model/", include(model_patterns)),
     path("miss-cost/", labels.miss_cost, name="miss-cost"),
 ]

@@ -77,7 +77,7 @@ class Language(models.Model):
         default=dict, help_text="By list, each word that was added (true) or removed (false)."
     )
     message_changes = models.JSONField(
-        default=dict, help_text="By text, a starter message's labels, or null if it was removed."
+        default=dict, help_text="By text, a starter message's sets of labels. None if removed."
     )
 
     def __str__(self) -> str:

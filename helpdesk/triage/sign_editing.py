@@ -178,13 +178,15 @@ def record_sign_off(*, sign_id: int, clinician: str, seen: str, admin: User) -> 
 
 
 @changing_rules()
-def withdraw_sign_off(*, sign_id: int, admin: User) -> DangerSign:
+def withdraw_sign_off(
+    *, sign_id: int, admin: User | None, action: str = "withdraw sign-off"
+) -> DangerSign:
     sign = DangerSign.objects.get(pk=sign_id)
     if sign.signed_off_at:
         detail = f"“{sign}” by {sign.signed_off_by}"
         _clear_sign_off(sign)
         sign.save()
-        audit.record(actor=admin, action="withdraw sign-off", target=sign, detail=detail)
+        audit.record(actor=admin, action=action, target=sign, detail=detail)
     return sign
 
 

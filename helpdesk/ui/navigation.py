@@ -16,6 +16,7 @@ FOR_ADMINS = (("Model", "model"),)
 MANAGE = (
     ("Labels", "labels"),
     ("Danger signs", "signs"),
+    ("Languages", "languages"),
     ("Cost of a miss", "miss-cost"),
     ("Saved answers", "saved-answers"),
     ("Hours and on call", "hours"),

@@ -15,6 +15,7 @@ from helpdesk.accounts.models import User
 from helpdesk.accounts.users import issue_password_path
 from helpdesk.inbox.models import SavedAnswer
 from helpdesk.inbox.views.actions import ACTIONS
+from helpdesk.model_admin.views.languages import SECTIONS
 from helpdesk.register.clinics import save_clinic
 from helpdesk.reports.views import TABS
 from helpdesk.triage.models import DangerSign
@@ -51,6 +52,8 @@ def list_addresses(records):
         "/hooks/*/*": records.channel.hook_path.split("/")[2:4],
         "/imports/*": [records.job.pk],
         "/labels/*": [find_label("topic", "feeding").pk],
+        "/languages/*/edit/*": ["zu", tuple(SECTIONS)],
+        "/languages/*": ["zu"],
         "/messages/*": [records.message.pk],
         "/outbox/*": [records.reply.pk],
         "/reports/*": [tuple(TABS)],

@@ -14,7 +14,7 @@ from helpdesk.accounts.access import admin_required, signed_in_user
 from helpdesk.accounts.audit import record_view
 from helpdesk.background import enqueue_learning
 from helpdesk.model_admin.forms import SentenceForm, SignForm, SignOffForm, SignPageForm, UpdateForm
-from helpdesk.model_admin.previews import Match, preview_sign
+from helpdesk.model_admin.previews import Match, SignPreview, preview_sign
 from helpdesk.triage import sign_editing
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_assessor, current_rules
@@ -76,7 +76,7 @@ def show_sign(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "sign": sign,
         "has_update": pk in waiting_updates(list(DangerSign.objects.all())),
-        "word_groups": _word_groups(),
+        "word_groups": word_groups(),
         "languages": [(name, sign.phrases.get(code, [])) for code, name in languages],
     }
     return render(request, "model_admin/signs/sign.html", context)
@@ -95,7 +95,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
             seen = SignDraft.of(sign).edition
             sign = sign_editing.edit_sign(sign_id=sign.pk, draft=draft, seen=seen, admin=admin)
             return _done(request, sign, "saved")
-    context: dict[str, Any] = {"form": form, "sign": sign, "word_groups": _word_groups()}
+    context: dict[str, Any] = {"form": form, "sign": sign, "word_groups": word_groups()}
     if form.is_valid():
         context |= _preview(request, sign, form.draft, form.cleaned_data["sentence"])
         context["edited_since"] = "save" in request.POST
@@ -164,7 +164,7 @@ def withdraw_sign_off(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("sign", pk)
 
 
-def _word_groups() -> list[tuple[str, str, list[str]]]:
+def word_groups() -> list[tuple[str, str, list[str]]]:
     lexicon = current_rules().packs.every
     return [(name, meaning, sorted(lexicon[name])) for name, meaning in GROUPS.items()]
 
@@ -175,9 +175,13 @@ def _preview(
     record_view(actor=signed_in_user(request), action="preview danger sign", target=sign)
     rules, sign_id = current_rules(), sign.pk if sign else None
     preview = preview_sign(sign_id=sign_id, draft=draft, rules=rules, sentence=sentence)
+    return {"tried": highlight(sentence, preview.sentence_spans), **show_preview(preview)}
+
+
+def show_preview(preview: SignPreview) -> dict[str, Any]:
+    """What signs/preview.html needs."""
     return {
         "preview": preview,
-        "tried": highlight(sentence, preview.sentence_spans),
         "gained": _show(preview.gained),
         "lost": _show(preview.lost),
         "raised": _show(preview.raised),

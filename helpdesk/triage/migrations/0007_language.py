@@ -52,7 +52,7 @@ class Migration(migrations.Migration):
                     "message_changes",
                     models.JSONField(
                         default=dict,
-                        help_text="By text, a starter message's labels, or null if it was removed.",
+                        help_text="By text, a starter message's sets of labels. None if removed.",
                     ),
                 ),
             ],

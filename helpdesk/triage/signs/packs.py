@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from helpdesk.triage.signs.words import read_word_lists
+from helpdesk.triage.signs.words import read_word_lists, tidy
 
 STARTER_FOLDER = Path(__file__).parent.parent / "starter"
 ENGLISH = "en"
@@ -74,7 +74,7 @@ def _read_pack(path: Path) -> Pack:
     source = tomllib.loads(path.read_text(encoding="utf-8"))
     groups = {f"[{name}]": words for name, words in source.pop("groups", {}).items()}
     words = {
-        name: tuple(dict.fromkeys(listed.split() if isinstance(listed, str) else listed))
+        name: _list_words(listed.split() if isinstance(listed, str) else listed)
         for name, listed in (source.pop("words", {}) | groups).items()
     }
     sign_lines = {
@@ -82,6 +82,10 @@ def _read_pack(path: Path) -> Pack:
         for kind in ("phrases", "shorthand", "exceptions")
     }
     return Pack(code=path.parent.name, words=words, sign_lines=sign_lines, **source)
+
+
+def _list_words(words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(tidy(word.casefold()) for word in words))
 
 
 def _list_lines(text: str) -> list[str]:

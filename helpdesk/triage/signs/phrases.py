@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from helpdesk.triage.signs.packs import ANYWHERE, GROUPS
-from helpdesk.triage.signs.words import fold, split_words
+from helpdesk.triage.signs.words import fold, split_words, tidy
 
 EXCEPT = "except: "
 """Starts a line, among a language's phrases, that is an exception in that language."""
@@ -19,7 +19,6 @@ Choice = frozenset[str]
 A word group keeps its brackets, since its words depend on the languages being read.
 """
 
-_CURLY_QUOTES = str.maketrans("“”", '""')
 _SPACED_SLASH = re.compile(r" ?/ ?")
 
 
@@ -44,9 +43,8 @@ def check_phrase(phrase: str) -> None:
 def parse_phrase(phrase: str) -> tuple[Term, ...]:
     if len(phrase) > MAX_PHRASE_LENGTH:
         raise PhraseError(f"Keep a phrase to {MAX_PHRASE_LENGTH} characters. Use a second line.")
-    tidy = _SPACED_SLASH.sub("/", " ".join(phrase.translate(_CURLY_QUOTES).split()))
     terms: list[Term] = []
-    for number, part in enumerate(tidy.split("&")):
+    for number, part in enumerate(_SPACED_SLASH.sub("/", tidy(phrase)).split("&")):
         terms += [term._replace(part=number) for term in _parse_part(part)]
     if sum(len(term.choices) for term in terms) > MAX_PHRASE_WORDS:
         raise PhraseError(f"Keep a phrase to {MAX_PHRASE_WORDS} words: the ones that matter.")

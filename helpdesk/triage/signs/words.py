@@ -21,6 +21,7 @@ _LETTERS = rf"[^\W\d_]++(?:[{MARKS}\u00ad\u200b-\u200d][^\W\d_]*+)*+"
 _WORD = rf"{_LETTERS}(?:['’‘`´]{_LETTERS}|(?<=[nN])[ \"][tT]\b)*|\d+"
 _WORD_OR_PAUSE = re.compile(rf"({_WORD})|([,;:،፣，])|([.!?…।॥؟۔።。！？])|\n")
 list_words = re.compile(_WORD).findall
+_STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _STRETCHED = re.compile(r"([a-z])\1\1+")
 
 
@@ -48,6 +49,11 @@ def fold(word: str) -> str:
     if not (word.isascii() and word.isalnum()):
         word = "".join(c for c in drop_accents(word) if c.isalnum() or c in MARKS)
     return _STRETCHED.sub(r"\1\1", word.casefold())
+
+
+def tidy(text: str) -> str:
+    """Even out what a spreadsheet or a keyboard changes unasked, so that equal entries compare."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).split())
 
 
 def drop_accents(text: str) -> str:

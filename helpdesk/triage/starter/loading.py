@@ -11,6 +11,7 @@ from helpdesk.triage.risk import is_long
 from helpdesk.triage.sign_editing import SignDraft
 from helpdesk.triage.signs import shipped_packs, shipped_signs
 from helpdesk.triage.signs.packs import STARTER_FOLDER, default_codes
+from helpdesk.triage.signs.words import tidy
 
 FOLDER = STARTER_FOLDER
 
@@ -78,11 +79,12 @@ def starter_messages(codes: Iterable[str] | None = None) -> Iterator[dict[str, s
 def language_messages(language: Language) -> list[dict[str, str]]:
     """Its shipped messages, with the changes that admins made."""
     changes = language.message_changes
-    kept = [row for row in starter_messages([language.code]) if row["text"] not in changes]
+    shipped = starter_messages([language.code])
+    kept = [row for row in shipped if not changes or tidy(row["text"]) not in changes]
     return kept + [
-        {"text": text, "language": language.code, **labels}
-        for text, labels in changes.items()
-        if labels
+        {"text": text, "language": language.code, **dict(zip(Scheme.values, slugs, strict=True))}
+        for text, labelled in changes.items()
+        for slugs in labelled
     ]
 
 
