@@ -1,4 +1,4 @@
-"""What a change to a label, a danger sign or a pack would do to recent messages. Nothing is stored."""
+"""What a change to a label, a sign or a pack would do to recent messages. Nothing is stored."""
 
 import copy
 from collections.abc import Sequence
