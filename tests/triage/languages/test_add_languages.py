@@ -90,7 +90,7 @@ def test_it_can_be_chosen_wherever_a_language_is(luo, admin, client, receive):
     message = receive(language="Dholuo")
     assert (message.language, current_rules().language_code("LUO")) == ("luo", "luo")
     client.force_login(admin)
-    for url in ("/", message.conversation.get_absolute_url(), "/saved-answers/new/", "/signs/new/"):
+    for url in ("/", message.conversation.get_absolute_url(), "/saved-answers/add/", "/signs/new/"):
         assert "Dholuo" in client.get(url).text, url
     receive("what can my baby eat")
     assert "baby eat" not in client.get("/?language=luo").text

@@ -122,8 +122,8 @@ def test_words_end_the_sign_off_of_the_signs_that_they_affect(luo, admin, name, 
     ],
 )
 def test_a_bad_entry_is_refused_with_the_good_ones(luo, entry, reason):
+    good = Entry(Part.PHRASE, "fits", "ndulme")
     with pytest.raises(ValidationError, match=reason):
-        good = Entry(Part.PHRASE, "fits", "ndulme")
         change_pack(code="luo", added=[good, entry], removed=[], admin=None)
     assert not signs_in("ndulme")
 
