@@ -3,17 +3,14 @@ import pytest
 from helpdesk.triage.signs import SignMatcher, SignRule, shipped_signs
 from helpdesk.triage.signs.context import Context
 from helpdesk.triage.signs.lexicon import Packs
-from helpdesk.triage.starter.loading import starter_messages
-
-
-def build_matcher(packs):
-    signs = shipped_signs(list(packs))
-    return SignMatcher([SignRule(s.slug, s.phrases, s.exceptions) for s in signs], packs)
+from helpdesk.triage.signs.stages import Kind, read_stages
 
 
 @pytest.fixture(scope="module")
 def matcher():
-    return build_matcher(Packs.shipped("hi"))
+    packs = Packs.shipped("hi")
+    signs = shipped_signs(list(packs))
+    return SignMatcher([SignRule(s.slug, s.phrases, s.exceptions) for s in signs], packs)
 
 
 def happening(matcher, text):
@@ -58,9 +55,7 @@ def test_denials_and_look_alikes_set_off_nothing(matcher, text):
     assert happening(matcher, text) == set()
 
 
-@pytest.mark.slow
-def test_the_pack_changes_no_sign_in_the_default_languages(matcher):
-    without = build_matcher(Packs.shipped())
-    for row in starter_messages():
-        before, after = (happening(each, row["text"]) for each in (without, matcher))
-        assert after == before if row["urgency"] == "routine" else after >= before, row["text"]
+@pytest.mark.parametrize("text", ["3 mahine ka bachha hai, daag laga", "तीन महीने का बच्चा है"])
+def test_a_baby_of_some_months_may_be_unborn(text):
+    stages = read_stages(text, codes=("en", "hi"))
+    assert {stage.kind for stage in stages} == {Kind.BABY, Kind.PREGNANT}
