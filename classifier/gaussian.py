@@ -3,10 +3,12 @@
 A label's score is minus half the squared Mahalanobis distance from its mean. The covariance says
 which directions vary within a label anyway, such as a text's language or length, and they count
 for little. It is shrunk towards a sphere, since it has far more numbers than there are examples.
+
+One mean suits a topic, but emergencies are of many kinds. So on request each label's covariance
+also leans towards that of its own examples, which is regularised discriminant analysis.
 """
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +18,8 @@ from classifier.vectors import TYPICAL_VALUE, VectorSums, stack_vectors
 
 # The sphere counts as this many examples. From 300 to 2,000 did about equally well.
 SPHERE_EXAMPLES = 750
-
-
-class _Fit(NamedTuple):
-    means: Floats  # (labels, size)
-    scatter: Floats  # (size, size) The covariance times `examples`.
-    examples: float
+# The most of a label's own covariance that comes from its own examples. A rare label gets less.
+OWN_SHARE = 0.1
 
 
 class GaussianScorer:
@@ -36,50 +34,99 @@ class GaussianScorer:
 
     def score(self, vectors: list[bytes]) -> Floats:
         """(vectors, labels) Log likelihoods, up to a constant for each vector."""
-        directions, offsets = self._discriminants
-        scores = self._stack(vectors) @ directions + offsets
-        return self._in_model_order(scores * self._fit.examples, self._sums.copies.examples > 0)
+        table = self._stack(vectors)
+        if self._sums.is_by_label:
+            columns = [
+                peak - np.square((table - mean).astype(np.float32) @ whitening).sum(axis=1) / 2
+                for mean, whitening, peak in self._own_gaussians
+            ]
+            scores = np.column_stack(columns)
+        else:
+            slopes, offsets = self._discriminants
+            scores = table @ slopes + offsets
+        return self._in_model_order(scores, self._sums.copies.examples > 0)
 
     def score_left_out(self, vectors: list[bytes]) -> Floats:
         """The same, as though no copy of each vector had been learned.
 
+        This is exact for a shared covariance. A label's own keeps its share, which hardly moves.
+        """
+        table, copies = self._stack(vectors), self._sums.copies_of(vectors)
+        means, gaussians = self._fit()
+        scores = [self._leave_out(table, copies, means, *each) for each in gaussians]
+        if self._sums.is_by_label:
+            scores = [each[:, [column]] for column, each in enumerate(scores)]
+        return self._in_model_order(np.hstack(scores), copies < self._sums.copies.examples)
+
+    def _leave_out(
+        self, table: Floats, copies: Floats, means: Floats, scatter: Floats, weights: Floats
+    ) -> Floats:
+        """(vectors, labels) The scores under one covariance.
+
         Leaving copies out moves their label's mean away, and takes one outer product from the
         scatter. Woodbury's identity then gives the new distances without another inversion.
         """
-        means, scatter, examples = self._fit
-        table = self._stack(vectors)
-        whitened = np.linalg.solve(scatter, table.T).T
-        to_means, between = whitened @ means.T, means @ self._discriminants[0]
+        precision = np.linalg.inv(scatter)
+        whitened, between = table @ precision, means @ precision @ means.T
         # The product of a vector's offsets from means i and j is half[i] + half[j] + between[i, j].
-        half = (whitened * table).sum(axis=1, keepdims=True) / 2 - to_means
+        half = (whitened * table).sum(axis=1, keepdims=True) / 2 - whitened @ means.T
         distances = 2 * half + between.diagonal()
+        log_volumes = np.full((len(table), 1), np.linalg.slogdet(scatter)[1])
 
-        copies, sizes = self._sums.copies_of(vectors), self._sums.copies.examples
+        sizes = self._sums.copies.examples
         stretch = sizes / np.maximum(sizes - copies, 1)
-        removed = np.where(copies < sizes, copies * stretch, 0)
+        removed = np.where(copies < sizes, copies * stretch * weights, 0)
         for row in removed.any(axis=1).nonzero()[0]:
             own = removed[row].nonzero()[0]
             products = half[row, own, None] + half[row] + between[own]
             inner = np.diag(1 / removed[row, own]) - products[:, own]
             distances[row] += (products * np.linalg.solve(inner, products)).sum(axis=0)
-        left = examples - copies.sum(axis=1, keepdims=True)
-        return self._in_model_order(-distances * stretch**2 * left / 2, copies < sizes)
+            log_volumes[row] += np.linalg.slogdet(inner * removed[row, own])[1]
+        left = (sizes - copies) @ weights[:, None] + SPHERE_EXAMPLES
+        scores: Floats = len(scatter) * np.log(left) - log_volumes - distances * stretch**2 * left
+        return scores / 2
 
-    @cached_property
-    def _fit(self) -> _Fit:
+    def _fit(self) -> tuple[Floats, list[tuple[Floats, Floats]]]:
+        """The means, and each covariance's scatter beside what each label weighs in it.
+
+        A scatter is a covariance times the weight of its examples, the sphere's included.
+        """
         moments, copies = self._sums.moments(), self._sums.copies
         sums = np.array([moments.sums[label] for label in copies.labels], np.float64)
-        means, examples = sums / copies.examples[:, None], float(copies.examples.sum())
-        scatter = moments.products - sums.T @ means
-        scatter[np.diag_indices(self._sums.size)] += SPHERE_EXAMPLES * TYPICAL_VALUE**2
-        return _Fit(means, scatter, examples + SPHERE_EXAMPLES)
+        sizes = copies.examples
+        means = sums / sizes[:, None]
+        shared = sum(moments.products.values()) - sums.T @ means
+        sphere = SPHERE_EXAMPLES * TYPICAL_VALUE**2 * np.eye(self._sums.size)
+        if not self._sums.is_by_label:
+            return means, [(shared + sphere, np.ones(len(sums)))]
+        gaussians = []
+        for column, label in enumerate(copies.labels):
+            own = moments.products[label] - np.outer(sums[column], means[column])
+            share = OWN_SHARE * sizes[column] / (sizes[column] + SPHERE_EXAMPLES)
+            extra = share * sizes.sum() / sizes[column]
+            weights = 1 - share + extra * (np.arange(len(sums)) == column)
+            gaussians.append(((1 - share) * shared + extra * own + sphere, weights))
+        return means, gaussians
+
+    def _covariance(self, scatter: Floats) -> Floats:
+        return scatter / float(self._sums.copies.examples.sum() + SPHERE_EXAMPLES)
 
     @cached_property
     def _discriminants(self) -> tuple[Floats, Floats]:
         """With a shared covariance, scores are linear: (size, labels) slopes, (labels,) offsets."""
-        means, scatter, _ = self._fit
-        directions = np.linalg.solve(scatter, means.T)
-        return directions, -(means * directions.T).sum(axis=1) / 2
+        means, [(scatter, _)] = self._fit()
+        slopes = np.linalg.solve(self._covariance(scatter), means.T)
+        return slopes, -(means * slopes.T).sum(axis=1) / 2
+
+    @cached_property
+    def _own_gaussians(self) -> list[tuple[Floats, Floats, float]]:
+        """Each label's mean, the matrix that whitens offsets from it, and its score at the mean."""
+        means, gaussians = self._fit()
+        roots = (np.linalg.cholesky(self._covariance(scatter)) for scatter, _ in gaussians)
+        return [
+            (mean, np.linalg.inv(root).T.astype(np.float32), -np.log(root.diagonal()).sum())
+            for mean, root in zip(means, roots, strict=True)
+        ]
 
     def _stack(self, vectors: list[bytes]) -> Floats:
         self._sums.check_size(len(vectors[0]))

@@ -25,14 +25,25 @@ from classifier.weightings import make_small_batches
 
 
 class TextClassifier(Estimator[Texts]):
-    """Calibrated Naive Bayes over words, pairs and fragments, or else the `textbook` baseline."""
+    """Calibrated Naive Bayes over words, pairs and fragments, or else the `textbook` baseline.
+
+    `covariance` matters only with vectors. "own" is more accurate for a few broad labels, but each
+    label then takes megabytes, and the first prediction after a change takes ten times as long.
+    """
 
     _scorer: BlendedScorer | TextbookScorer
 
-    def __init__(self, kind: Literal["blended", "textbook"] = "blended") -> None:
+    def __init__(
+        self,
+        kind: Literal["blended", "textbook"] = "blended",
+        covariance: Literal["shared", "own"] = "shared",
+    ) -> None:
         if kind not in ("blended", "textbook"):
             raise ValueError(f"The kind must be 'blended' or 'textbook', not {kind!r}.")
-        self.kind, self.counts, self.vectors = kind, Counts(), VectorSums()
+        if covariance not in ("shared", "own"):
+            raise ValueError(f"The covariance must be 'shared' or 'own', not {covariance!r}.")
+        self.kind, self.covariance = kind, covariance
+        self.counts, self.vectors = Counts(), VectorSums()
         self.blend = Blend()
 
     @classmethod
@@ -67,10 +78,10 @@ class TextClassifier(Estimator[Texts]):
         self._refresh()
 
     def set_params(self, **params: Any) -> Self:
-        """The two kinds count different features, so a change of kind forgets everything."""
-        kind = self.kind
+        """Each setting changes what is counted, so a change forgets everything."""
+        before = self.get_params()
         super().set_params(**params)
-        return self if self.kind == kind else self.fit([], [])
+        return self if self.get_params() == before else self.fit([], [])
 
     def fit(self, texts: Texts, labels: Labels, weights: Weights = None) -> Self:
         """Forget everything, learn these examples, and calibrate on them."""
@@ -92,6 +103,10 @@ class TextClassifier(Estimator[Texts]):
         self._check_alike(other)
         self.counts.add(other.counts)
         self.vectors.add(other.vectors)
+        if (
+            other.vector_size
+        ):  # A model saved with no vectors has no such setting, so it adopts one.
+            self.covariance = other.covariance
         return self._refresh()
 
     def subtract(self, other: "TextClassifier") -> Self:
@@ -199,7 +214,11 @@ class TextClassifier(Estimator[Texts]):
         details: dict[str, Any] = {"textbook": self.kind == "textbook", "labels": self.labels}
         details["blend"], arrays = self.blend.to_dict(), []
         if self.vector_size:
-            details["vectors"] = {"size": self.vector_size, "labels": self.vectors.copies.labels}
+            details["vectors"] = {
+                "size": self.vector_size,
+                "labels": self.vectors.copies.labels,
+                "is_by_label": self.vectors.is_by_label,
+            }
             arrays = self.vectors.to_arrays()
         return saving.dump(details, self.counts.table.cells(), arrays)
 
@@ -216,6 +235,7 @@ class TextClassifier(Estimator[Texts]):
             model.counts = Counts(tuple(header["labels"]), cells)
             if arrays and with_vectors:
                 model.vectors = VectorSums.from_arrays(**header["vectors"], arrays=arrays)
+                model.covariance = "own" if model.vectors.is_by_label else "shared"
             model.blend = Blend.from_dict(header["blend"])
         except (LookupError, TypeError, ValueError) as error:
             raise saving.DamagedModelError(f"The model cannot be used. {error}") from error
@@ -254,7 +274,7 @@ class TextClassifier(Estimator[Texts]):
         if isinstance(texts, Features) and self.kind == "blended":
             names, columns, weights = read_targets(len(texts), labels, weights)
             labels = [names[column] for column in columns]
-            model.vectors = VectorSums.count(texts, labels, weights)
+            model.vectors = VectorSums.count(texts, labels, weights, self.covariance == "own")
         model.counts = self._count(texts, labels, weights)
         return model
 
@@ -276,4 +296,4 @@ class TextClassifier(Estimator[Texts]):
     def _check_alike(self, other: "TextClassifier") -> None:
         if other.kind != self.kind:
             raise ValueError("A textbook model and a default model count different features.")
-        self.vectors.check_size(other.vector_size)
+        self.vectors.check_alike(other.vectors)

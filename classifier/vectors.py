@@ -5,7 +5,7 @@ are rounded to integers, so learning is still addition, unlearning is subtractio
 exact.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,13 +50,17 @@ def stack_vectors(vectors: list[bytes], size: int) -> NDArray[np.int8]:
 
 @dataclass
 class Moments:
-    """The weighted sums of each label's vectors, and of every vector's outer product."""
+    """The weighted sums of vectors and of their outer products, by label.
+
+    The products of all labels may be kept together, under None.
+    """
 
     sums: dict[Label, Ints]
-    products: Ints
+    products: dict[Label | None, Ints]
 
     def add(self, other: "Moments", sign: int) -> None:
-        self.products += sign * other.products
+        for key, total in other.products.items():
+            self.products[key] = self.products.get(key, 0) + sign * total
         for label, total in other.sums.items():
             self.sums[label] = self.sums.get(label, 0) + sign * total
 
@@ -71,7 +75,8 @@ class Whitener:
     def __init__(self, learned: "VectorSums") -> None:
         moments, examples = learned.moments(), learned.copies.examples.sum()
         self._mean = (np.sum([*moments.sums.values()], axis=0) / examples).astype(np.float32)
-        covariance = moments.products / examples - np.outer(self._mean, self._mean)
+        covariance = sum(moments.products.values()) / examples
+        covariance -= np.outer(self._mean, self._mean)
         # Shrunk far more than for classifying: full whitening would magnify mere noise.
         covariance += TYPICAL_VALUE**2 * np.eye(learned.size)
         self._matrix = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
@@ -89,16 +94,19 @@ class VectorSums:
     Attributes:
         size: How many numbers each vector has, or 0 while there are none.
         copies: How often each label came with each vector, and with each text that had a vector.
+        is_by_label: Whether each label has its own products.
     """
 
-    def __init__(self) -> None:
-        self.size, self.copies = 0, Counts()
+    def __init__(self, is_by_label: bool = False) -> None:
+        self.size, self.copies, self.is_by_label = 0, Counts(), is_by_label
         self._held: Counter[tuple[Label, bytes]] | Moments = Counter()
 
     @classmethod
-    def count(cls, features: Features, labels: Labels, weights: Weights) -> "VectorSums":
+    def count(
+        cls, features: Features, labels: Labels, weights: Weights, is_by_label: bool
+    ) -> "VectorSums":
         """Sum the vectors of those examples that have one."""
-        sums, (places, vectors) = cls(), features.given_vectors
+        sums, (places, vectors) = cls(is_by_label), features.given_vectors
         if not vectors:
             return sums
         names, columns, times = read_targets(len(features), labels, weights)
@@ -111,11 +119,11 @@ class VectorSums:
         listed: Counter[tuple[Label, bytes]] = Counter()
         for column, vector, weight in zip(columns, vectors, times[places].tolist(), strict=True):
             listed[sums.copies.labels[column], vector] += weight
-        sums._held = listed if len(listed) <= MOST_LISTED else _sum_up(listed, sums.size)
+        sums._held = listed if len(listed) <= MOST_LISTED else sums._sum_up(listed)
         return sums
 
     def moments(self) -> Moments:
-        return self._held if isinstance(self._held, Moments) else _sum_up(self._held, self.size)
+        return self._held if isinstance(self._held, Moments) else self._sum_up(self._held)
 
     def copies_of(self, vectors: list[bytes]) -> NDArray[Any]:
         """(vectors, labels of `copies`) The weight with which each vector was learned."""
@@ -124,6 +132,11 @@ class VectorSums:
     def check_size(self, size: int) -> None:
         if size and self.size and size != self.size:
             raise ValueError(f"The model's vectors have {self.size} numbers, not {size}.")
+
+    def check_alike(self, other: "VectorSums") -> None:
+        self.check_size(other.size)
+        if self.size and other.size and self.is_by_label != other.is_by_label:
+            raise ValueError("One model's labels share a covariance, and the other's do not.")
 
     def check_none_left_behind(self, words: Counts, gone: "VectorSums", gone_words: Counts) -> None:
         """Refuse to unlearn a text without its vector, which could then never be removed."""
@@ -140,9 +153,8 @@ class VectorSums:
 
     def add(self, other: "VectorSums") -> None:
         if other.size:
-            self.check_size(other.size)
             self.copies.add(other.copies)
-            self.size = other.size
+            self.size, self.is_by_label = other.size, other.is_by_label
             self._apply(other, 1)
 
     def subtract(self, other: "VectorSums") -> None:
@@ -156,32 +168,55 @@ class VectorSums:
         ours, theirs = self._held, other._held
         if isinstance(ours, Counter) and isinstance(theirs, Counter):
             listed = ours + theirs if sign > 0 else ours - theirs
-            self._held = listed if len(listed) <= MOST_LISTED else _sum_up(listed, self.size)
+            self._held = listed if len(listed) <= MOST_LISTED else self._sum_up(listed)
         else:
             self._held = self.moments()
             self._held.add(other.moments(), sign)
 
+    def _sum_up(self, listed: Counter[tuple[Label, bytes]]) -> Moments:
+        moments = Moments({}, {})
+        groups: defaultdict[Label | None, list[tuple[Label, bytes]]] = defaultdict(list)
+        for row in listed:
+            groups[row[0] if self.is_by_label else None].append(row)
+        for key, group in groups.items():
+            products = moments.products[key] = np.zeros((self.size, self.size), np.int64)
+            for start in range(0, len(group), EXACT_ROWS):
+                rows = group[start : start + EXACT_ROWS]
+                table = stack_vectors([vector for _, vector in rows], self.size)
+                weighted = table * np.array([[listed[row]] for row in rows], np.int64)
+                products += (weighted.T.astype(np.float64) @ table).astype(np.int64)
+                for (label, _), numbers in zip(rows, weighted, strict=True):
+                    moments.sums[label] = moments.sums.get(label, 0) + numbers
+        return moments
+
+    @property
+    def _product_keys(self) -> tuple[Label | None, ...]:
+        return self.copies.labels if self.is_by_label else (None,)
+
     def to_arrays(self) -> list[NDArray[Any]]:
-        """What `from_arrays` needs, beside the size and the labels."""
+        """What `from_arrays` needs, beside the attributes."""
         cells, labels, held = self.copies.table.cells(), self.copies.labels, self._held
         if isinstance(held, Moments):
             sums = np.array([held.sums[label] for label in labels])
-            return [cells.keys, cells.counts, sums, held.products[np.triu_indices(self.size)]]
+            upper = np.triu_indices(self.size)
+            triangles = np.array([held.products[key][upper] for key in self._product_keys])
+            return [cells.keys, cells.counts, sums, triangles]
         columns = np.array([labels.index(label) for label, _ in held], np.int32)
         vectors = stack_vectors([vector for _, vector in held], self.size)
         return [cells.keys, cells.counts, columns, np.array([*held.values()], np.int32), vectors]
 
     @classmethod
     def from_arrays(
-        cls, size: int, labels: list[Label], arrays: list[NDArray[Any]]
+        cls, size: int, labels: list[Label], is_by_label: bool, arrays: list[NDArray[Any]]
     ) -> "VectorSums":
-        sums, (keys, counts, *held) = cls(), arrays
+        sums, (keys, counts, *held) = cls(is_by_label), arrays
         sums.size, sums.copies = size, Counts(tuple(labels), Cells(keys.copy(), counts.copy()))
         if len(held) == 2:
-            totals, triangle = held
-            products, upper = np.empty((size, size), np.int64), np.triu_indices(size)
-            products[upper] = products.T[upper] = triangle
-            sums._held = Moments(dict(zip(labels, totals.copy(), strict=True)), products)
+            (totals, triangles), upper = held, np.triu_indices(size)
+            sums._held = Moments(dict(zip(labels, totals.copy(), strict=True)), {})
+            for key, triangle in zip(sums._product_keys, triangles, strict=True):
+                products = sums._held.products[key] = np.empty((size, size), np.int64)
+                products[upper] = products.T[upper] = triangle
         else:
             rows = zip(*held, strict=True)
             sums._held = Counter({(labels[c], row.tobytes()): int(w) for c, w, row in rows})
@@ -191,25 +226,17 @@ class VectorSums:
         """Compare what was learned, whatever the order it was learned in."""
         if not isinstance(other, VectorSums):
             return NotImplemented
+        if not self.size or not other.size:
+            return self.size == other.size
         ours, theirs = self.moments(), other.moments()
         return (
-            self.copies == other.copies
-            and np.array_equal(ours.products, theirs.products)
+            (self.copies, self.is_by_label) == (other.copies, other.is_by_label)
             and all(np.array_equal(ours.sums[it], theirs.sums[it]) for it in self.copies.labels)
+            and all(
+                np.array_equal(ours.products[it], theirs.products[it]) for it in self._product_keys
+            )
         )
 
 
 def _hash(vectors: list[bytes]) -> Hashes:
     return in_family(WORDS, hash_bytes(vectors))
-
-
-def _sum_up(listed: Counter[tuple[Label, bytes]], size: int) -> Moments:
-    moments, rows = Moments({}, np.zeros((size, size), np.int64)), list(listed.items())
-    for start in range(0, len(rows), EXACT_ROWS):
-        keys, weights = zip(*rows[start : start + EXACT_ROWS], strict=True)
-        table = stack_vectors([vector for _, vector in keys], size)
-        weighted = table * np.array(weights, np.int64)[:, None]
-        moments.products += (weighted.T.astype(np.float64) @ table).astype(np.int64)
-        for (label, _), row in zip(keys, weighted, strict=True):
-            moments.sums[label] = moments.sums.get(label, 0) + row
-    return moments

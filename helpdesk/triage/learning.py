@@ -94,7 +94,7 @@ def learn_pending() -> int:
             (e.text, e.learned, e.learned_weight, e.learned_vector) for e in changed if e.learned
         ]
         if added or removed:
-            plus, minus = _count(added, prepare), _count(removed, prepare)
+            plus, minus = _count(name, added, prepare), _count(name, removed, prepare)
             deltas.append(ModelVersion(scheme=name, added=plus, removed=minus))
             state.examples[name] = state.examples.get(name, 0) + len(added) - len(removed)
             state.unfitted[name] = state.unfitted.get(name, 0) + len(changed)
@@ -108,11 +108,16 @@ def learn_pending() -> int:
     return len(pending)
 
 
-def _count(examples: Sequence[Counted], prepare: Prepare) -> bytes | None:
+def new_model(name: str) -> TextClassifier:
+    """Only the starter model changes seldom enough to afford a covariance for each label."""
+    return TextClassifier(covariance="own" if name == STARTER else "shared")
+
+
+def _count(name: str, examples: Sequence[Counted], prepare: Prepare) -> bytes | None:
     if not examples:
         return None
     texts, label_ids, weights, vectors = zip(*examples, strict=True)
-    return TextClassifier().learn(prepare(texts, vectors), label_ids, weights).to_bytes()
+    return new_model(name).learn(prepare(texts, vectors), label_ids, weights).to_bytes()
 
 
 def _mark_learned(examples: Sequence[Pending]) -> None:

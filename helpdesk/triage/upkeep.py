@@ -13,7 +13,14 @@ from django.utils import timezone
 
 from classifier import TextClassifier, featurise
 from helpdesk.triage.bands import Band
-from helpdesk.triage.learning import BATCH, NO_VECTOR, OvertakenError, Weighed, publishing
+from helpdesk.triage.learning import (
+    BATCH,
+    NO_VECTOR,
+    OvertakenError,
+    Weighed,
+    new_model,
+    publishing,
+)
 from helpdesk.triage.model_cache import current_assessor, local_copy, request_rebuild
 from helpdesk.triage.models import (
     MODEL_NAMES,
@@ -113,7 +120,7 @@ def rebuild() -> None:
     vector = LEARNED_VECTOR if state.has_meaning else NO_VECTOR
     snapshots = []
     for scheme in MODEL_NAMES:
-        model, count, last_id = TextClassifier(), 0, 0
+        model, count, last_id = new_model(scheme), 0, 0
         rows = _learned(scheme).order_by("id").values_list(*LEARNED, vector, "id")
         while batch := list(rows.filter(id__gt=last_id)[:BATCH]):
             texts, labels, weights, vectors, ids = zip(*batch, strict=True)

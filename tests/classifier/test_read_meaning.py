@@ -1,5 +1,6 @@
 import json
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -39,6 +40,11 @@ def few_listed():
         yield
 
 
+@pytest.fixture(scope="module", params=["shared", "own"])
+def make(request):
+    return partial(TextClassifier, covariance=request.param)
+
+
 def columns(rows):
     messages, meanings, labels, weights = ([row[part] for row in rows] for part in range(4))
     return featurise(messages, meanings), labels, weights
@@ -52,9 +58,9 @@ def encode(labels, *, seed=0, signal=2.0):
 
 @quick
 @given(kept=examples, erased=examples)
-def test_unlearning_leaves_what_never_learning_would(kept, erased):
-    model = TextClassifier().learn(*columns(erased + kept)).unlearn(*columns(erased))
-    fresh = TextClassifier().learn(*columns(kept))
+def test_unlearning_leaves_what_never_learning_would(make, kept, erased):
+    model = make().learn(*columns(erased + kept)).unlearn(*columns(erased))
+    fresh = make().learn(*columns(kept))
     assert (model.counts, model.vectors) == (fresh.counts, fresh.vectors)
     assert model.vector_size == fresh.vector_size
     question, order = featurise(["baby"], POOL[:1]), [*map(model.labels.index, fresh.labels)]
@@ -67,12 +73,12 @@ def test_unlearning_leaves_what_never_learning_would(kept, erased):
 
 @quick
 @given(first=examples, second=examples)
-def test_saved_changes_add_up_to_the_whole(first, second):
+def test_saved_changes_add_up_to_the_whole(make, first, second):
     def saved(rows):
-        return TextClassifier.from_bytes(TextClassifier().learn(*columns(rows)).to_bytes())
+        return TextClassifier.from_bytes(make().learn(*columns(rows)).to_bytes())
 
     model, change = saved(first), saved(second)
-    assert model.merge(change).vectors == TextClassifier().learn(*columns(first + second)).vectors
+    assert model.merge(change).vectors == make().learn(*columns(first + second)).vectors
     assert model.subtract(change).vectors == saved(first).vectors
     assert change.vectors == saved(second).vectors
 
@@ -99,10 +105,10 @@ def test_a_text_without_a_vector_scores_as_in_a_model_that_has_none():
     assert light.vector_size == 0
 
 
-def test_meaning_reads_words_that_were_never_seen():
+def test_meaning_reads_words_that_were_never_seen(make):
     messages, labels = make_corpus(200, noise=0.3)
     some = [vector if place % 5 else None for place, vector in enumerate(encode(labels, signal=4))]
-    model = TextClassifier().fit(featurise(messages, some), labels)
+    model = make().fit(featurise(messages, some), labels)
     foreign = featurise(["xqz"] * 30, encode(truth := list(THEMES) * 10, seed=1, signal=4))
     assert model.score(foreign, truth) > 0.9
     for copy in (TextClassifier.from_bytes(model.to_bytes()), pickle.loads(pickle.dumps(model))):
@@ -126,14 +132,14 @@ def test_vectors_that_could_only_be_memorised_get_no_say():
     assert abs(model.blend.with_meaning.meaning_weight) < 0.15
 
 
-def test_leaving_out_equals_unlearning_every_copy():
+def test_leaving_out_equals_unlearning_every_copy(make):
     messages, labels = make_corpus(30)
     rows = [*zip(messages, map(bytes, encode(labels)), labels, [1, 2, 3] * 10, strict=True)]
     rows += [(*rows[0][:2], label, 2) for label in THEMES] + [("alone", POOL[0], "rare", 1)]
-    left_out = TextClassifier().learn(*columns(rows)).leave_one_out_proba(*columns(rows))
-    labels = TextClassifier().learn(*columns(rows)).labels
+    left_out = make().learn(*columns(rows)).leave_one_out_proba(*columns(rows))
+    labels = make().learn(*columns(rows)).labels
     for row, probabilities in zip(rows, left_out, strict=True):
-        rest = TextClassifier().learn(*columns([other for other in rows if other[0] != row[0]]))
+        rest = make().learn(*columns([other for other in rows if other[0] != row[0]]))
         expected = rest.predict_proba(columns([row])[0])[0]
         assert probabilities[[*map(labels.index, rest.labels)]] == pytest.approx(expected, abs=1e-4)
 
@@ -176,3 +182,27 @@ def test_evaluating_with_vectors_also_reports_words_alone():
     cases = [Case(text, label, vector=bytes(vector)) for text, label, vector in rows]
     report = evaluate(cases[:150], cases[150:])
     assert report["accuracy"] > report["baselines"]["words_only"]["accuracy"] + 0.1
+
+
+def test_its_own_covariance_finds_a_label_that_lies_on_both_sides_of_another():
+    random = np.random.default_rng(0)
+    sides = np.tile([-1, 0, 1, 0], 500)
+    labels = ["urgent" if side else "routine" for side in sides]
+    given = round_vectors(random.normal(size=(2000, SIZE)) + 4 * np.eye(SIZE)[0] * sides[:, None])
+    features = featurise([f"{place}" for place in range(2000)], given)
+    found = {}
+    for covariance in ("shared", "own"):
+        model = TextClassifier(covariance=covariance).fit(features, labels)
+        found[covariance] = model.score(featurise([""] * 2000, given), labels)
+    assert found["own"] > found["shared"] + 0.1
+
+
+def test_a_model_without_vectors_adopts_a_covariance_but_two_are_never_mixed():
+    shared, own = (
+        TextClassifier(covariance=each).learn(featurise(["a"], POOL[:1]), [1])
+        for each in ("shared", "own")
+    )
+    model = TextClassifier().learn(["b"], [2]).merge(own)
+    assert TextClassifier.from_bytes(model.to_bytes()).covariance == "own"
+    with pytest.raises(ValueError, match="covariance"):
+        model.merge(shared)
