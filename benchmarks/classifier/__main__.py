@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.classifier.accuracy import compare_accuracy
 from benchmarks.classifier.datasets import SOURCES, read_datasets
+from benchmarks.classifier.meaning import compare_meaning
 from benchmarks.classifier.scale import compare_relabelling, measure_memory
 from benchmarks.classifier.speed import compare_speed, time_other_peers
 
@@ -30,6 +31,7 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.classifier", description=__doc__)
     parser.add_argument("folder", metavar="DATA_FOLDER", type=Path)
     parser.add_argument("--only", choices=PARTS, help="run one part")
+    parser.add_argument("--meaning", metavar="MODEL", help="measure only what this encoder adds")
     options = parser.parse_args()
     missing = {file for file, _, _ in SOURCES.values() if not (options.folder / file).is_file()}
     if missing:
@@ -37,6 +39,9 @@ def main() -> None:
     parts = [options.only] if options.only else PARTS
     datasets = read_datasets(options.folder)
 
+    if options.meaning:
+        print_table("With meaning", compare_meaning(datasets, options.meaning))
+        return
     if "accuracy" in parts:
         for title, rows in compare_accuracy(datasets).items():
             print_table(title, rows)

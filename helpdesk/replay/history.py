@@ -14,7 +14,7 @@ from helpdesk.imports.layouts import Columns
 from helpdesk.imports.tables import Table, TableError
 from helpdesk.triage.assessment import Assessment, Assessor
 from helpdesk.triage.bands import Band
-from helpdesk.triage.learning import Weighed
+from helpdesk.triage.learning import Weighed, new_model
 from helpdesk.triage.meaning import encode
 from helpdesk.triage.models import DESK_WEIGHT, STARTER, Example, Scheme
 from helpdesk.triage.rules import Rules, UnknownLabelError
@@ -95,11 +95,12 @@ def train_assessor(
         stored = Example.objects.filter(source_id=None).values_list("text", "vector")
         meanings.known.update((text, bytes(vector)) for text, vector in stored if vector)
     starter = _starter_examples(Scheme.URGENCY) if with_starter else []
-    models: dict[str, TextClassifier] = {Scheme.URGENCY: _train(meanings, starter, own, sample)}
+    models: dict[str, TextClassifier] = {}
+    models[Scheme.URGENCY] = _train(Scheme.URGENCY, meanings, starter, own, sample)
     if with_starter:
-        models[STARTER] = _train(meanings, starter)
+        models[STARTER] = _train(STARTER, meanings, starter)
         # A topic with a minimum urgency lifts a message, so topics are learned too.
-        models[Scheme.TOPIC] = _train(meanings, _starter_examples(Scheme.TOPIC))
+        models[Scheme.TOPIC] = _train(Scheme.TOPIC, meanings, _starter_examples(Scheme.TOPIC))
     else:
         rules = Rules(rules.labels.values(), (), rules.policy)
     return ReplayAssessor(rules, models, trust=trust, meanings=meanings)
@@ -179,12 +180,13 @@ def _starter_examples(scheme: str) -> list[Weighed]:
 
 
 def _train(
+    name: str,
     meanings: Meanings,
     starter: Sequence[Weighed],
     own: Sequence[Weighed] = (),
     own_sample: Sequence[Weighed] = (),
 ) -> TextClassifier:
-    model = TextClassifier()
+    model = new_model(name)
     sample = sample_for_blend(own_sample, starter)
     for step, examples in ((model.learn, [*own, *starter]), (model.calibrate, sample)):
         if examples:

@@ -9,14 +9,17 @@ from collections.abc import Sequence
 from classifier import Features, TextClassifier
 from helpdesk.triage.risk import Evidence, discount_drift, to_log_odds
 
-WORDS_WEIGHT = 0.83
-MEANING_WEIGHT = 0.54
-BASELINE = 0.12
+WORDS_WEIGHT = 0.78
+MEANING_WEIGHT = 0.56
+# For a short text these two come to more than the fit gives, so that what meaning gains is spent
+# on missing fewer dangers and not only on fewer false alarms.
+LENGTH_WEIGHT = -0.35
+BASELINE = 0.35
 
 # The same for meaning alone. An encoder is less sure in another language, so it is scaled up.
-ALONE_WEIGHT = 1.27
-ALONE_LENGTH_WEIGHT = -0.6
-ALONE_BASELINE = 0.65
+ALONE_WEIGHT = 1.5
+ALONE_LENGTH_WEIGHT = -1.5
+ALONE_BASELINE = 1.75
 
 FOREIGN, NATIVE = 0.65, 0.85
 """Between these familiarities, words count more and more. One text in five in another language
@@ -49,7 +52,8 @@ def weigh(
     rows = zip(evidence, meanings, _against(safe.tolist()), desk.has_learned(features), strict=True)
     log_odds = []
     for words, meaning, own, is_labelled in rows:
-        both = WORDS_WEIGHT * words.weigh() + MEANING_WEIGHT * meaning + BASELINE
+        both = WORDS_WEIGHT * words.weigh() + MEANING_WEIGHT * meaning
+        both += LENGTH_WEIGHT * words.length + BASELINE
         alone = ALONE_WEIGHT * meaning + ALONE_LENGTH_WEIGHT * words.length + ALONE_BASELINE
         share = trust_in_words(words.familiarity)
         lesson = discount_drift(own - words.whole, words.length)
