@@ -62,7 +62,7 @@ def learn_languages() -> None:
     """Count and publish the model, if it is out of date. Raises `OvertakenError`."""
     state = TriageState.load()  # Before the examples, so that any later change overtakes us.
     # Withdrawing the starter examples doubts their labels, and not what language they are in.
-    starter = Example.objects.filter(source_id=None, label__isnull=False)
+    starter = Example.objects.filter(source_id=None)
     labels = Label.objects.filter(scheme=LANGUAGE)
     corrections = Example.objects.filter(label__in=labels, is_withheld=False).order_by("id")
     sources = (
@@ -73,7 +73,7 @@ def learn_languages() -> None:
     digest = hashlib.sha256(repr(sources).encode()).hexdigest()
     if LanguageModel.objects.filter(digest=digest).exists():
         return
-    written = set(starter.exclude(language="").values_list("text", "language"))
+    written = set(starter.exclude(language="").exclude(label=None).values_list("text", "language"))
     examples = [
         *_read_everyday(),
         *((text, code, 1) for text, code in written),
