@@ -172,7 +172,10 @@ def refreshed_columns(table, row):
         case "triage_dangersign" if row["is_shipped"] and row["id"] not in SIGNS_MADE_THEIR_OWN:
             return row.keys() - {"id", "slug"}
         case "inbox_message" if row.get("is_waiting"):
-            return ["band", "risk", "signs", "suggested_topic_id", "suggested_syndrome_id"]
+            scores = ["band", "risk", "signs", "suggested_topic_id", "suggested_syndrome_id"]
+            return scores if row["language"] else [*scores, "language"]
+        case "inbox_contact" if not row["language"]:
+            return ["language"]  # Detected, if she is waiting.
         case "inbox_conversation" if row.get("status") != "closed":
             ranking = ["band", "risk", "due_at", "signs", "topic_id", "lead_message_id"]
             return [*ranking, "revision", "is_settled"]
