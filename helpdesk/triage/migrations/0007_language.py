@@ -1,4 +1,6 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 FIRST_LANGUAGES = {
     "en": "English",
@@ -15,7 +17,7 @@ FIRST_LANGUAGES = {
 }
 
 
-def keep_first_languages(apps, schema_editor):
+def keep_first_languages(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Until now every desk had these. A new desk is given its languages when it is installed."""
     if apps.get_model("triage", "TriageState").objects.exists():
         language = apps.get_model("triage", "Language")

@@ -17,10 +17,8 @@ from helpdesk.triage.signs.packs import (
     listing_order,
     shipped_packs,
 )
-from helpdesk.triage.signs.words import drop_accents, fold, list_words
+from helpdesk.triage.signs.words import MAX_WORD_LENGTH, WordCache, drop_accents, fold, list_words
 
-CACHED_WORDS = 50_000
-LONGEST_MARKER = 40
 LONGEST_KEYWORD = 60
 
 
@@ -44,7 +42,7 @@ class Packs(dict[str, Pack]):
 
     def __init__(self, packs: Iterable[Pack]) -> None:
         super().__init__((pack.code, pack) for pack in sorted(packs, key=listing_order))
-        self._marked_by = lru_cache(CACHED_WORDS)(self._find_marked)
+        self._marked_by = WordCache(self._find_marked).__getitem__
 
     @classmethod
     def shipped(cls, *added: str) -> "Packs":
@@ -70,14 +68,13 @@ class Packs(dict[str, Pack]):
         """All the words, for messages such as "asante" that are too short to show a language."""
         return Lexicon(list(self.values())) if self.separate else self.shared
 
-    def marked_in(self, text: str) -> set[str]:
-        """Which of the separate languages the text has a marker of."""
-        words = list_words(text) if self._markers else ()
-        return set[str]().union(*[self._marked_by(word[:LONGEST_MARKER]) for word in words])
+    def marked_in(self, words: Iterable[str]) -> set[str]:
+        """Which of the separate languages have a marker among these typed words."""
+        return set[str]().union(*map(self._marked_by, words)) if self._markers else set()
 
     def codes_for(self, text: str) -> tuple[str, ...]:
         """The languages whose words count in this text."""
-        return (*self.shared.codes, *sorted(self.marked_in(text)))
+        return (*self.shared.codes, *sorted(self.marked_in(list_words(text))))
 
     @cached_property
     def _markers(self) -> dict[str, re.Pattern[str]]:
@@ -88,7 +85,7 @@ class Packs(dict[str, Pack]):
         }
 
     def _find_marked(self, typed: str) -> tuple[str, ...]:
-        word = fold(typed)
+        word = fold(typed[:MAX_WORD_LENGTH])
         return tuple(code for code, markers in self._markers.items() if markers.fullmatch(word))
 
 

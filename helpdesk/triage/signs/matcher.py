@@ -65,24 +65,25 @@ class SignMatcher:
 
     def find(self, text: str) -> list[SignMatch]:
         """One match for each sign that is mentioned and not denied, in the order of the rules."""
+        typed = list_words(text)
         if not self._separate:
-            return self._shared.find(text, with_english=True)
+            return self._shared.find(text, typed, with_english=True)
         found: dict[int | str, SignMatch] = {}
-        for index, with_english in self._choose_indexes(text):
-            for match in index.find(text, with_english=with_english):
+        for index, with_english in self._choose_indexes(typed):
+            for match in index.find(text, typed, with_english=with_english):
                 if match.key not in found or found[match.key].context is not Context.PRESENT:
                     found[match.key] = match
         return sorted(found.values(), key=lambda match: self._order[match.key])
 
     def remove_denied(self, text: str) -> str:
         """The text without its plain denials of signs, for a model that sees only words."""
-        for index, with_english in self._choose_indexes(text):
+        for index, with_english in self._choose_indexes(list_words(text)):
             text = index.remove_denied(text, with_english=with_english)
         return text
 
-    def _choose_indexes(self, text: str) -> Iterator[tuple["_PhraseIndex", bool]]:
+    def _choose_indexes(self, typed: list[str]) -> Iterator[tuple["_PhraseIndex", bool]]:
         """English phrases are read with the words of the language that the message shows."""
-        marked = self._packs.marked_in(text)
+        marked = self._packs.marked_in(typed)
         yield self._shared, not marked
         for code, index in self._separate.items():
             yield index, code in marked
@@ -122,8 +123,8 @@ class _PhraseIndex:
             for filed in [self._every] if is_english else [self._every, self._not_english]:
                 filed.setdefault(rarest[0], {}).setdefault(rarest[-1], []).append(phrase)
 
-    def find(self, text: str, *, with_english: bool) -> list[SignMatch]:
-        phrases, present = self._find_candidates(text, with_english)
+    def find(self, text: str, typed: list[str], *, with_english: bool) -> list[SignMatch]:
+        phrases, present = self._find_candidates(typed, with_english)
         if not phrases:
             return []  # Most messages end here, before their words are put in order.
         exceptions = {
@@ -138,7 +139,7 @@ class _PhraseIndex:
         return [match for match in matches if match]
 
     def remove_denied(self, text: str, *, with_english: bool) -> str:
-        phrases, _ = self._find_candidates(text, with_english)
+        phrases, _ = self._find_candidates(list_words(text), with_english)
         if not phrases:
             return text
         reading = self._read(text, phrases)
@@ -158,10 +159,11 @@ class _PhraseIndex:
         sought = set[int]().union(*(phrase.choices for phrase in phrases))
         return Reading(text, self._vocabulary, sought)
 
-    def _find_candidates(self, text: str, with_english: bool) -> tuple[list[_Phrase], set[int]]:
-        """The phrases whose words are all somewhere in the text, and the choices that it meets."""
-        recognised = map(self._vocabulary.recognise, list_words(text))
-        present = set[int]().union(*[choices for word in recognised for _, choices in word])
+    def _find_candidates(
+        self, typed: list[str], with_english: bool
+    ) -> tuple[list[_Phrase], set[int]]:
+        """The phrases whose words are all among those typed, and the choices that they meet."""
+        present = set[int]().union(*map(self._vocabulary.choices_met, typed))
         candidates, phrases = [], self._every if with_english else self._not_english
         for first in phrases.keys() & present:
             filed = phrases[first]

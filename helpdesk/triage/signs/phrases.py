@@ -5,13 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from helpdesk.triage.signs.packs import ANYWHERE, GROUPS
-from helpdesk.triage.signs.words import fold, split_words, tidy
+from helpdesk.triage.signs.words import MAX_WORD_LENGTH, fold, split_words, tidy
 
 EXCEPT = "except: "
 """Starts a line, among a language's phrases, that is an exception in that language."""
 MAX_PHRASE_LENGTH = 400
 MAX_PHRASE_WORDS = 8
-MAX_WORD_LENGTH = 40
 MIN_STEM_LENGTH = 3
 
 Choice = frozenset[str]

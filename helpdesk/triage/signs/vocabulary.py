@@ -5,12 +5,12 @@ The shorter a word, the more real words lie one typo away, so the fewer typos ar
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from helpdesk.triage.signs.lexicon import CACHED_WORDS, Lexicon
-from helpdesk.triage.signs.phrases import MAX_WORD_LENGTH, MIN_STEM_LENGTH, Choice
-from helpdesk.triage.signs.words import fold
+from helpdesk.triage.signs.lexicon import Lexicon
+from helpdesk.triage.signs.phrases import MIN_STEM_LENGTH, Choice
+from helpdesk.triage.signs.words import MAX_WORD_LENGTH, WordCache, fold
 
 _UNMISTAKABLE_LENGTH = 8
 """A word this long is recognised even inside another: "stillbleedingtoday"."""
@@ -24,21 +24,6 @@ class Recognised(NamedTuple):
 
     text: str
     choices: tuple[int, ...]
-
-
-class _WordCache(dict[str, tuple[Recognised, ...]]):
-    """Unlike `lru_cache`, it can leave out long words at no cost to the look-up of the rest."""
-
-    def __init__(self, recognise: Callable[[str], tuple[Recognised, ...]]) -> None:
-        self.recognise = recognise
-
-    def __missing__(self, typed: str) -> tuple[Recognised, ...]:
-        found = self.recognise(typed)
-        if len(self) >= CACHED_WORDS:
-            self.clear()
-        if len(typed) <= MAX_WORD_LENGTH:
-            self[typed] = found
-        return found
 
 
 class Vocabulary:
@@ -67,8 +52,9 @@ class Vocabulary:
         self._stem_lengths: dict[str, set[int]] = defaultdict(set)
         for spelling in self._choices:
             self._index(spelling)
-        self.recognise = _WordCache(self._recognise).__getitem__
+        self.recognise = WordCache(self._recognise).__getitem__
         """Gives one item, or several if the mother left out the spaces between words."""
+        self.choices_met = WordCache(self._list_choices).__getitem__
 
     def _index(self, spelling: str) -> None:
         bare = spelling.strip("*")
@@ -89,6 +75,9 @@ class Vocabulary:
     def _index_stem(self, stem: str, spelling: str) -> None:
         self._stems[stem].append(spelling)
         self._stem_lengths[stem[:MIN_STEM_LENGTH]].add(len(stem))
+
+    def _list_choices(self, typed: str) -> tuple[int, ...]:
+        return tuple(number for word in self.recognise(typed) for number in word.choices)
 
     def _recognise(self, typed: str) -> tuple[Recognised, ...]:
         word = fold(typed)

@@ -3,12 +3,16 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
+
+MAX_WORD_LENGTH = 40
+CACHED_WORDS = 50_000
+Found = TypeVar("Found")
 
 MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
 """Accents, and the vowel signs of scripts such as Devanagari. Python's `\\w` leaves them out."""
@@ -42,6 +46,21 @@ class Word:
     text: str
     span: tuple[int, int]
     pause: Pause
+
+
+class WordCache(dict[str, Found]):
+    """Unlike `lru_cache`, it can leave out long words at no cost to the look-up of the rest."""
+
+    def __init__(self, look_up: Callable[[str], Found]) -> None:
+        self.look_up = look_up
+
+    def __missing__(self, typed: str) -> Found:
+        found = self.look_up(typed)
+        if len(self) >= CACHED_WORDS:
+            self.clear()
+        if len(typed) <= MAX_WORD_LENGTH:
+            self[typed] = found
+        return found
 
 
 def fold(word: str) -> str:
