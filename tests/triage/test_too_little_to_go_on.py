@@ -42,13 +42,13 @@ def test_too_few_labels_rank_needs_a_look_and_suggest_nothing(keep_only, thanks,
     assert (polite["band"], polite["risk"], bleeding["band"]) == ("review", None, "emergency")
     assert polite["reasons"] == ["The model has too few examples to go on"]
     assert [polite[scheme]["label"] for scheme in ("urgency", "topic", "syndrome")] == [None] * 3
-    assert take_reader().read([THANKS, URGENT]) == [0, 0]
+    assert take_reader().read({1: THANKS, 2: URGENT}) == [0, 0]
 
 
 def test_enough_labels_of_its_own_need_no_starter_examples(keep_only, receive):
     keep_only(80, 20)
     assert [receive(THANKS).band, receive(URGENT).band] == [Band.ROUTINE, Band.URGENT]
-    assert take_reader().read([URGENT]) == [find_label("syndrome", "rash").pk]
+    assert take_reader().read({1: URGENT}) == [find_label("syndrome", "rash").pk]
 
 
 def test_admins_are_told_what_is_lacking(keep_only, as_admin):
@@ -64,5 +64,5 @@ def test_with_other_retired_no_syndrome_is_suggested(receive, as_admin):
     announce_rule_change()
     message = receive(THANKS)
     assert (message.band, message.suggested_syndrome_id) == (Band.ROUTINE, None)
-    assert take_reader().read([THANKS]) == [0]
+    assert take_reader().read({1: THANKS}) == [0]
     assert "too little to suggest syndromes" in as_admin.get("/early-warning/").text
