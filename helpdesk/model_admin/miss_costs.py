@@ -13,12 +13,13 @@ from django.db.models import QuerySet
 
 from helpdesk.inbox.models import Message
 from helpdesk.inbox.ranking import WORDED_KINDS
-from helpdesk.triage.assessment import DOUBTFUL_SHARE, Assessor, Reading, Suggestion
+from helpdesk.triage.assessment import DOUBTFUL_SHARE, Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Example
 from helpdesk.triage.risk import is_long
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.signs import SignMatch
+from helpdesk.triage.suggestions import Reading, Suggestion
 
 SETTINGS = (1, 2, 4, 8, 16)
 MOST_RECENT = 500

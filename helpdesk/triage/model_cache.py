@@ -8,11 +8,12 @@ from uuid import UUID
 from django.core.cache import cache
 
 from classifier import Blend, DamagedModelError, TextClassifier
-from helpdesk.triage.assessment import Assessor, EvidenceCache, TriageVersion
+from helpdesk.triage.assessment import Assessor, TriageVersion
 from helpdesk.triage.meaning import MeaningStatus, meaning_status
 from helpdesk.triage.models import MODEL_NAMES, STARTER, Example, ModelVersion, Scheme, TriageState
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.shortfalls import find_shortfalls
+from helpdesk.triage.suggestions import EvidenceCache
 
 logger = logging.getLogger(__name__)
 

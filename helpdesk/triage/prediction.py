@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
-from helpdesk.triage.assessment import FAMILIAR, Assessment, Assessor, Suggestion
+from helpdesk.triage.assessment import Assessment, Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.detection import detect_languages
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
+from helpdesk.triage.suggestions import FAMILIAR, Suggestion
 
 READS_URGENT = "Reads like urgent messages"
 MOST_TELLING_WORDS = 4

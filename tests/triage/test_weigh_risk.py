@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpdesk.triage import risk
-from helpdesk.triage.assessment import Reading, Suggestion
 from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.model_cache import current_assessor
 from helpdesk.triage.prediction import give_reasons
+from helpdesk.triage.suggestions import Reading, Suggestion
 from tests.desk_fixtures import EMERGENCY, ROUTINE
 
 LONG = " ".join([ROUTINE] * 4)

@@ -12,7 +12,6 @@ from helpdesk.inbox.labelling import relabel_message
 from helpdesk.inbox.models import Contact, Conversation
 from helpdesk.inbox.notes_and_flags import edit_contact
 from helpdesk.inbox.rescoring import rescore_mothers
-from helpdesk.triage.assessment import Reading, Suggestion
 from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.model_cache import current_assessor, current_rules
 from helpdesk.triage.models import DangerSign
@@ -20,6 +19,7 @@ from helpdesk.triage.prediction import predict
 from helpdesk.triage.sign_editing import SignDraft, record_sign_off
 from helpdesk.triage.signs import PhraseError
 from helpdesk.triage.signs.stages import parse_stage_minimum, read_stages, recorded_stages
+from helpdesk.triage.suggestions import Reading, Suggestion
 from tests.desk_fixtures import labels
 
 EMERGENCY, URGENT, LOOK = Band.EMERGENCY, Band.URGENT, Band.REVIEW

@@ -1,0 +1,197 @@
+"""What the models make of a text, by its words or also by its meaning. No band is chosen here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from classifier import Features, TextClassifier, featurise
+from helpdesk.triage import meaning_risk
+from helpdesk.triage import risk as risks
+from helpdesk.triage.bands import Band
+from helpdesk.triage.models import STARTER, Scheme
+from helpdesk.triage.rules import Rules
+
+FAMILIAR = 0.65
+"""Below this familiarity a text needs a look. Other languages mostly score under 0.6, and
+misspelt messages in a known one over 0.75."""
+
+MOST_CACHED_TEXTS = 30_000
+
+
+class Suggestion(NamedTuple):
+    """One scheme's answer. `label_id` is None where the model has nothing to go on."""
+
+    label_id: int | None = None
+    label_ids: Sequence[int] = ()
+    probabilities: Sequence[float] = ()
+
+    def by_label(self) -> dict[int, float]:
+        return dict(zip(self.label_ids, self.probabilities, strict=True))
+
+    def chance_of(self, label_id: int) -> float:
+        ids = self.label_ids
+        return self.probabilities[ids.index(label_id)] if label_id in ids else 0.0
+
+    def risk(self, rules: Rules) -> float:
+        """Of a suggested urgency: the chance that it is Urgent or an Emergency."""
+        emergency, urgent = rules.alarming_ids
+        return min(self.chance_of(emergency) + self.chance_of(urgent), 1.0)
+
+    def log_odds(self, rules: Rules) -> float:
+        return risks.to_log_odds(self.risk(rules))
+
+    def at_log_odds(self, log_odds: float, rules: Rules) -> "Suggestion":
+        """The same odds between Emergency and Urgent, scaled to another risk."""
+        risk = risks.to_risk(log_odds)
+        scale = risk / (self.risk(rules) or 1)
+        chances = [
+            chance * scale if pk in rules.alarming_ids else 1 - risk
+            for pk, chance in zip(self.label_ids, self.probabilities, strict=True)
+        ]
+        return Suggestion(self.label_id, self.label_ids, chances)
+
+
+class Reading(NamedTuple):
+    """What the models alone make of a text."""
+
+    familiarity: float = 0.0
+    urgency: Suggestion = Suggestion()
+    topic: Suggestion = Suggestion()
+    syndrome: Suggestion = Suggestion()
+
+
+class EvidenceCache:
+    """The starter model's evidence for recent texts. Clear it when that model changes.
+
+    A relabel never moves the starter model, so rescoring the queue need not ask it again. That
+    saves a third of the time. Texts are known by their hash, so no mother's words are kept.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[int, risks.Evidence] = {}
+
+    def measure(
+        self, model: TextClassifier, routine_id: int, features: Features
+    ) -> list[risks.Evidence]:
+        if len(self._known) > MOST_CACHED_TEXTS:
+            self.clear()
+        if new := [text for text in features if hash(text) not in self._known]:
+            # Features that the other models have worked out are worth a few repeated texts.
+            wanted = features if 2 * len(new) > len(features) else featurise(new)
+            evidence = risks.measure_evidence(model, routine_id, wanted)
+            self._known.update(zip(map(hash, wanted), evidence, strict=True))
+        return [self._known[hash(text)] for text in features]
+
+    def clear(self) -> None:
+        self._known.clear()
+
+
+@dataclass(frozen=True)
+class Suggester:
+    """The part of an `Assessor` that asks the models. Its fields are described there."""
+
+    rules: Rules
+    models: Mapping[str, TextClassifier]
+    trust: float
+    shortfalls: Mapping[str, str]
+    evidence: EvidenceCache
+
+    def read(self, features: Features) -> list[Reading]:
+        if not any(features.vectors):
+            return self._read_words(features)
+        if not self._reads_meaning():
+            return self._read_words(features.without_vectors())
+        # An encoder makes little of emoji or figures alone, and must not pass them as read.
+        has_meaning = [
+            vector is not None and any(map(str.isalpha, text))
+            for text, vector in zip(features, features.vectors, strict=True)
+        ]
+        readings: dict[int, Reading] = {}
+        if places := [place for place, has in enumerate(has_meaning) if has]:
+            readings.update(zip(places, self._read_meaning(features.pick(places)), strict=True))
+        if places := [place for place, has in enumerate(has_meaning) if not has]:
+            plain = features.pick(places).without_vectors()
+            readings.update(zip(places, self._read_words(plain), strict=True))
+        return [readings[place] for place in range(len(features))]
+
+    @property
+    def _routine_id(self) -> int:
+        return self.rules.urgencies[Band.ROUTINE].pk
+
+    def _reads_meaning(self) -> bool:
+        desk, starter = self.models.get(Scheme.URGENCY), self.models.get(STARTER)
+        is_starter_ready = starter is None or not starter.labels or starter.reads_meaning
+        return desk is not None and desk.reads_meaning and is_starter_ready
+
+    def _read_words(self, features: Features) -> list[Reading]:
+        urgencies, topics, syndromes = (self._suggest(scheme, features) for scheme in Scheme)
+        familiarity, urgencies = self._anchor_to_starter(features, urgencies)
+        return list(map(Reading, familiarity, urgencies, topics, syndromes))
+
+    def _read_meaning(self, features: Features) -> list[Reading]:
+        """By words and meaning, at the risk that `meaning_risk.py` describes."""
+        desk, starter = self.models[Scheme.URGENCY], self.models.get(STARTER)
+        routine_id = self._routine_id
+        familiarity = desk.familiarity(features).tolist()
+        shares = list(map(meaning_risk.trust_in_words, familiarity))
+        urgencies, topics, syndromes = (self._suggest(each, features, shares) for each in Scheme)
+        if starter and routine_id in starter.labels and routine_id in urgencies[0].label_ids:
+            evidence = self.evidence.measure(starter, routine_id, features.without_vectors())
+            steady = meaning_risk.weigh(starter, desk, routine_id, features, evidence)
+            trusts = meaning_risk.limit_trust(self.trust, desk, routine_id, features, evidence)
+            urgencies = list(map(self._mix, urgencies, steady, trusts))
+            familiarity = [1.0] * len(features)
+        else:
+            # Only the starter model has been measured in languages that it was never taught.
+            # Without it, meaning can raise a text in one, but the rest still need a look.
+            familiarity = [max(each, FAMILIAR / 2) for each in familiarity]
+        return list(map(Reading, familiarity, urgencies, topics, syndromes))
+
+    def _anchor_to_starter(
+        self, features: Features, urgencies: list[Suggestion]
+    ) -> tuple[list[float], list[Suggestion]]:
+        """Each text's familiarity, and its urgency at the risk that `risk.py` describes."""
+        desk, starter = self.models.get(Scheme.URGENCY), self.models.get(STARTER)
+        routine_id = self._routine_id
+        if desk is None or routine_id not in urgencies[0].label_ids:
+            return [0.0] * len(features), urgencies
+        if starter is None or routine_id not in starter.labels or self.trust == 1:
+            return desk.familiarity(features).tolist(), urgencies
+
+        evidence = self.evidence.measure(starter, routine_id, features)
+        anchored = []
+        for urgency, each in zip(urgencies, evidence, strict=True):
+            lesson = risks.discount_drift(urgency.log_odds(self.rules) - each.whole, each.length)
+            # In a language that only the desk has taught, the starter model has nothing to say.
+            trust = self.trust if each.familiarity >= FAMILIAR else 1
+            anchored.append(self._mix(urgency, each.weigh() + lesson, trust))
+        familiarity = [each.familiarity for each in evidence]
+        if min(familiarity) < FAMILIAR:
+            familiarity = desk.familiarity(features).tolist()
+        return familiarity, anchored
+
+    def _mix(self, own: Suggestion, steady: float, trust: float) -> Suggestion:
+        """The desk's own urgency, drawn to the starter model's log-odds unless it is trusted."""
+        log_odds = trust * own.log_odds(self.rules) + (1 - trust) * steady
+        return own.at_log_odds(log_odds, self.rules)
+
+    def _suggest(
+        self, scheme: str, features: Features, trust_in_words: Sequence[float] = ()
+    ) -> list[Suggestion]:
+        model = None if scheme in self.shortfalls else self.models.get(scheme)
+        offered = self.rules.offered_ids
+        labels = model.labels if model else ()
+        columns = [column for column, label in enumerate(labels) if label in offered]
+        if model is None or not columns:
+            return [Suggestion()] * len(features)
+        ids, table = list(map(int, labels)), model.predict_proba(features)
+        if min(trust_in_words, default=1) < 1 and model.reads_meaning:
+            by_meaning = model.predict_by_meaning(features)
+            table = by_meaning + ((table - by_meaning).T * trust_in_words).T
+        if len(columns) < len(ids):
+            ids, table = [ids[column] for column in columns], table[:, columns] + 1e-300
+            table /= table.sum(axis=1, keepdims=True)
+        return [
+            Suggestion(ids[best], ids, row)
+            for best, row in zip(table.argmax(axis=1).tolist(), table.tolist(), strict=True)
+        ]
