@@ -1,43 +1,22 @@
-"""What the nurse can send: the queue's filters, and a form for each action on a conversation.
+"""A form for each action on a conversation. Its values are the arguments of what it calls."""
 
-An action form's values are the arguments of the function that it calls.
-"""
-
-from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any, cast
-from urllib.parse import urlencode
 
 from django import forms
-from django.forms.utils import flatatt
 from django.http import QueryDict
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
 
 from helpdesk.accounts.models import User
 from helpdesk.inbox.models import Case, Contact, Note, SavedAnswer
 from helpdesk.inbox.notes_and_flags import FLAGS
-from helpdesk.inbox.queue import QueueFilter
 from helpdesk.inbox.replying import LONGEST_REPLY
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import UnknownLabelError
-from helpdesk.ui.forms import IdField
+from helpdesk.ui.forms import IdField, PlainSelect
 
-SHOW_CHOICES = [
-    ("", "All waiting"),
-    ("mine", "Mine"),
-    ("free", "Unclaimed"),
-    ("claimed", "Claimed"),
-    ("overdue", "Overdue"),
-    ("undelivered", "Reply not delivered"),
-    ("live", "Live only"),
-    ("backlog", "Imported backlog"),
-    ("snoozed", "Snoozed"),
-    ("closed", "Closed"),
-]
 TIME_INPUT = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
 CHECK_BACK_MINUTES = {
     30: "in 30 min",
@@ -49,84 +28,6 @@ CHECK_BACK_MINUTES = {
     3 * 24 * 60: "in 3 days",
     7 * 24 * 60: "in a week",
 }
-
-
-class FilterForm(forms.Form):
-    """The list's filters, from the address. One that makes no sense is left out."""
-
-    q = forms.CharField(required=False, max_length=200)
-    show = forms.ChoiceField(required=False, choices=SHOW_CHOICES)
-    band = forms.ChoiceField(required=False, choices=[(band.slug, band.slug) for band in Band])
-    topic = forms.IntegerField(required=False, min_value=1, max_value=2**31)
-    language = forms.CharField(required=False, max_length=35)
-    page = forms.IntegerField(required=False, min_value=2, max_value=100_000)
-
-    shows = SHOW_CHOICES
-
-    def __init__(self, query: QueryDict) -> None:
-        super().__init__(query)
-        self.is_valid()
-        self.chosen = {name: value for name, value in self.cleaned_data.items() if value}
-
-    def query(self, **changes: object) -> str:
-        """The filters as the end of an address, so that they survive every action."""
-        chosen = {name: value for name, value in {**self.chosen, **changes}.items() if value}
-        return f"?{urlencode(chosen)}" if chosen else ""
-
-    def to_filter(self) -> QueueFilter:
-        chosen = self.chosen
-        return QueueFilter(
-            view=chosen.get("show", ""),
-            band=Band.from_slug(chosen["band"]) if "band" in chosen else None,
-            topic_id=chosen.get("topic"),
-            language=chosen.get("language", ""),
-            search=chosen.get("q", ""),
-        )
-
-
-class PlainSelect(forms.Select):
-    """Django's own renders two templates for each option, which is slow for a list of staff."""
-
-    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        chosen = self.format_value(value) or []
-        choices = cast(Iterable[tuple[object, str]], self.choices)
-        options = format_html_join(
-            "",
-            '<option value="{}"{}>{}</option>',
-            ((key, " selected" * (str(key) in chosen), label) for key, label in choices),
-        )
-        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs), options)
-
-
-class OpenQuery(forms.Form):
-    open = IdField()
-
-
-class PaneQuery(forms.Form):
-    """What the address asks of the open conversation, and what the nurse has seen of it.
-
-    Every link and action in the pane carries the `SEEN` fields, so that none of them can count a
-    message as seen which the nurse was not shown.
-    """
-
-    SEEN = ("seen", "seen_reply", "lead", "opened")
-
-    message = IdField(required=False)
-    answer = IdField(required=False)
-    again = IdField(required=False)
-    find = forms.CharField(required=False, max_length=100)
-    whole = forms.IntegerField(required=False, min_value=1, max_value=100_000)
-    seen = IdField(required=False)
-    seen_reply = IdField(required=False)
-    lead = IdField(required=False)  # The message whose labels were on screen.
-    opened = IdField(required=False)  # Messages after this one are marked as new.
-
-    def __init__(self, query: QueryDict) -> None:
-        super().__init__(query)
-        self.is_valid()
-        self.chosen = {
-            name: value for name, value in self.cleaned_data.items() if value not in (None, "")
-        }
 
 
 class ActionForm(forms.Form):

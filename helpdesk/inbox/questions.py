@@ -10,6 +10,7 @@ from helpdesk.inbox.models import Conversation, Message, Reply
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.short_replies import as_statement, is_courtesy
+from helpdesk.triage.signs import SignMatch
 
 ANSWERED_WITHIN = timedelta(days=14)
 """A message that comes later than this after a reply is taken to be about something new."""
@@ -72,12 +73,12 @@ def read_as_answers(messages: Sequence[Message], rules: Rules) -> list[Message]:
         quoted = quotes.get(message.pk)
         replies = _sent_together(recent[message.conversation_id])
         asked = [quoted] if isinstance(quoted, Reply) else replies
-        message.question_band = _band_as_answer(message.text, asked, rules)
+        message.question_band = _band_as_answer(message, asked, rules)
         message.is_follow_up |= message.question_band is not None
     return [message for message in answers if message.question_band is not None]
 
 
-def _band_as_answer(answer: str, replies: Iterable[Reply], rules: Rules) -> int | None:
+def _band_as_answer(answer: Message, replies: Iterable[Reply], rules: Rules) -> int | None:
     """A yes or a no that affirms a danger sign is that sign. Any other answer needs a look."""
     questions = [
         each for reply in replies for each in rules.short_replies.find_questions(reply.text)
@@ -85,8 +86,11 @@ def _band_as_answer(answer: str, replies: Iterable[Reply], rules: Rules) -> int 
     questions = [each for each in questions if not is_courtesy(each)]
     if not questions:
         return None
-    affirmed = [pk for each in questions for pk in _signs_affirmed(answer, each, rules)]
-    return min([Band.REVIEW, *(rules.signs[pk].minimum_band for pk in affirmed)])
+    affirmed = {pk for each in questions for pk in _signs_affirmed(answer.text, each, rules)}
+    if not affirmed:
+        return Band.REVIEW
+    stages = answer.conversation.contact.stages_at(answer.written_at)
+    return rules.sign_floor([SignMatch(pk, spans=()) for pk in affirmed], stages)
 
 
 def _signs_affirmed(answer: str, question: str, rules: Rules) -> set[int]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from django.db.models import prefetch_related_objects
-from django.utils import timezone
 
 from helpdesk.inbox.cleaning import LONGEST_TEXT
 from helpdesk.inbox.models import Conversation, Message
@@ -13,7 +12,6 @@ from helpdesk.triage.assessment import Assessment, Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import DangerSign
 from helpdesk.triage.rules import Rules
-from helpdesk.triage.signs.stages import recorded_stages
 
 Kind = Message.Kind
 WORDED_KINDS = frozenset({Kind.TEXT, Kind.CHOICE, Kind.EDIT})
@@ -69,11 +67,9 @@ def apply_stages(
         if each.signs and not staged.isdisjoint(each.signs) and written[at][0].contact_id
     }
     prefetch_related_objects(list(rows.values()), "contact")
-    recorded = {}
-    for at, row in rows.items():
-        day = timezone.localdate(written[at][2])
-        if stages := recorded_stages(row.contact.due_on, row.contact.baby_born_on, day):
-            recorded[at] = stages
+    recorded = {
+        at: stages for at, row in rows.items() if (stages := row.contact.stages_at(written[at][2]))
+    }
     if not recorded:
         return list(assessments)
     again = assessor.assess(

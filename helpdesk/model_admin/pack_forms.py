@@ -10,7 +10,6 @@ from django.http import HttpRequest, QueryDict
 
 from helpdesk.imports.packs import read_pack
 from helpdesk.imports.tables import MOST_BYTES, TableError
-from helpdesk.inbox.forms import PlainSelect
 from helpdesk.model_admin.forms import MOST_ROWS, LinesField
 from helpdesk.stale_forms import EditForm
 from helpdesk.triage import pack_editing
@@ -20,6 +19,7 @@ from helpdesk.triage.rules import Rules
 from helpdesk.triage.signs import PhraseError
 from helpdesk.triage.signs.packs import WORD_LISTS
 from helpdesk.triage.signs.words import tidy
+from helpdesk.ui.forms import PlainSelect
 
 NEW_MESSAGES = 3
 CHARACTERS_PER_ROW = 70

@@ -1,9 +1,9 @@
 """Form parts that several apps use: ids, date ranges, and showing why a write was refused."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import messages
@@ -11,8 +11,11 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import BigIntegerField
 from django.forms import Form
+from django.forms.utils import flatatt
 from django.http import HttpRequest, QueryDict
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from helpdesk.errors import RefusedError
 
@@ -96,3 +99,17 @@ def flashing_refusals(request: HttpRequest) -> Iterator[None]:
         messages.error(request, " ".join(refusal.messages))
     except RefusedError as refusal:
         messages.error(request, str(refusal))
+
+
+class PlainSelect(forms.Select):
+    """Django's own renders two templates for each option, which is slow for a list of staff."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        chosen = self.format_value(value) or []
+        choices = cast(Iterable[tuple[object, str]], self.choices)
+        options = format_html_join(
+            "",
+            '<option value="{}"{}>{}</option>',
+            ((key, " selected" * (str(key) in chosen), label) for key, label in choices),
+        )
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs), options)

@@ -14,13 +14,13 @@ from helpdesk.inbox import notes_and_flags, snoozing
 from helpdesk.inbox.case_actions import change_case, record_outcome, return_due_checks
 from helpdesk.inbox.closing import close_conversation, reopen_conversation
 from helpdesk.inbox.desk_status import read_desk_status
-from helpdesk.inbox.forms import FilterForm, PaneQuery
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.labelling import relabel_message
 from helpdesk.inbox.models import Case, Conversation, Desk, Message, Reply, Wait
 from helpdesk.inbox.outbox import record_status
 from helpdesk.inbox.presenters.pane import Pane
 from helpdesk.inbox.presenters.rows import present_rows
+from helpdesk.inbox.query_forms import FilterForm, PaneQuery
 from helpdesk.inbox.queue import waiting
 from helpdesk.inbox.rescoring import rescore_queue
 from helpdesk.privacy.exporting import describe_contact

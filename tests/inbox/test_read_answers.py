@@ -1,9 +1,13 @@
 """Short answers to a nurse's question, and plain thanks."""
 
+from datetime import timedelta
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.timezone import localdate
 
+from helpdesk.inbox.models import Contact
 from helpdesk.inbox.rescoring import rescore_queue
 from helpdesk.inbox.thanks import plain_acknowledgements
 from helpdesk.triage.bands import Band
@@ -60,6 +64,14 @@ def test_a_yes_or_no_that_affirms_a_danger_sign_is_that_sign(her, question, answ
     her.writes(ROUTINE)
     her.is_answered(question)
     assert (her.writes(answer).question_band <= Band.URGENT) == is_sign
+
+
+@pytest.mark.parametrize(("days_old", "band"), [(10, Band.EMERGENCY), (200, Band.URGENT)])
+def test_an_affirmed_sign_has_the_minimum_for_her_stage(her, days_old, band):
+    her.writes(ROUTINE)
+    Contact.objects.update(baby_born_on=localdate() - timedelta(days=days_old))
+    her.is_answered("Does he have a fever?")
+    assert her.writes("yes").question_band == band
 
 
 @pytest.mark.parametrize("reply", ["Anything else I can help with?", "Do not worry. Have a rest."])

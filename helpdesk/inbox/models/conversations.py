@@ -1,6 +1,6 @@
 """Mothers and their conversations, with the waits, cases and opt-outs that belong to them."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import models
 from django.db.models import Q
@@ -10,6 +10,7 @@ from django.utils import timezone
 from helpdesk.accounts.models import User
 from helpdesk.foreign_keys import optional_label, optional_user
 from helpdesk.triage.bands import Band
+from helpdesk.triage.signs.stages import Stage, recorded_stages
 
 PREGNANCY = timedelta(weeks=40)
 MOST_WEEKS_PREGNANT = 43
@@ -43,6 +44,10 @@ class Contact(models.Model):
     def state_language(self, code: str) -> None:
         """Someone has said what her language is, so no guess replaces it."""
         self.language, self.language_lead = code, None
+
+    def stages_at(self, moment: datetime) -> list[Stage]:
+        """What her details say of the day on which she wrote."""
+        return recorded_stages(self.due_on, self.baby_born_on, timezone.localdate(moment))
 
     @property
     def weeks_pregnant(self) -> int | None:

@@ -13,11 +13,12 @@ from django.utils import timezone
 from helpdesk.accounts.models import User
 from helpdesk.inbox.cases import default_check_time, open_case
 from helpdesk.inbox.clinics import describe_place
-from helpdesk.inbox.forms import CHECK_BACK_MINUTES, FilterForm, PaneQuery
+from helpdesk.inbox.forms import CHECK_BACK_MINUTES
 from helpdesk.inbox.models import Action, Case, Contact, Conversation, Message, Reply
 from helpdesk.inbox.notes_and_flags import FLAGS, has_flag, offers_opt_out
 from helpdesk.inbox.presenters.rows import Clock, certainty, describe_holding
 from helpdesk.inbox.presenters.thread import Marks, Thread, present_thread
+from helpdesk.inbox.query_forms import FilterForm, PaneQuery
 from helpdesk.inbox.queue import is_overdue
 from helpdesk.inbox.ranking import assess_as_written
 from helpdesk.inbox.reply_routes import (

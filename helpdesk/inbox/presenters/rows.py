@@ -12,13 +12,12 @@ from django.utils.safestring import SafeString
 from helpdesk.accounts.audit import record_view
 from helpdesk.accounts.models import User
 from helpdesk.inbox.desk_status import read_desk_status
-from helpdesk.inbox.forms import FilterForm
 from helpdesk.inbox.models import Conversation, Event, Message
+from helpdesk.inbox.query_forms import FilterForm
 from helpdesk.inbox.questions import last_replies
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
-from helpdesk.triage.signs.stages import recorded_stages
 from helpdesk.ui.highlights import danger_spans, excerpt
 from helpdesk.ui.templatetags.ui import duration, when
 
@@ -267,8 +266,7 @@ def _name_signs(
     """Each sign, with the mother's stage if that set its minimum."""
     notes = {}
     if not rules.stage_minimums.keys().isdisjoint(signs):
-        day = timezone.localdate(message.written_at)
-        recorded = recorded_stages(row.contact.due_on, row.contact.baby_born_on, day)
+        recorded = row.contact.stages_at(message.written_at)
         if row.is_open and row.band < message.band:  # Her stage may be in another of her messages.
             text = row.undecided_text or text
         matches = rules.find_signs(text)

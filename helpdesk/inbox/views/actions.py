@@ -29,8 +29,8 @@ from helpdesk.inbox import (
     snoozing,
     undo,
 )
-from helpdesk.inbox.forms import FilterForm
 from helpdesk.inbox.models import Conversation
+from helpdesk.inbox.query_forms import FilterForm
 from helpdesk.inbox.reply_routes import measure_sms
 from helpdesk.inbox.views.screen import open_pane, pane_context, render_desk, render_part, same_view
 from helpdesk.ui.forms import flashing_refusals

@@ -16,10 +16,10 @@ from helpdesk.accounts.audit import record_view
 from helpdesk.inbox import forms
 from helpdesk.inbox.claims import next_for
 from helpdesk.inbox.desk_status import read_desk_status
-from helpdesk.inbox.forms import FilterForm
 from helpdesk.inbox.models import Conversation, Wait
 from helpdesk.inbox.presenters.pane import Pane
 from helpdesk.inbox.presenters.rows import POLL_SECONDS, present_list, present_rows
+from helpdesk.inbox.query_forms import FilterForm, OpenQuery, PaneQuery
 from helpdesk.triage.model_cache import current_rules
 
 
@@ -72,7 +72,7 @@ def live(request: HttpRequest) -> HttpResponse:
     # Only a supervisor's header needs the context processors, for early warning's alerts.
     page = render_to_string("inbox/live.html", context, request if nurse.can_supervise else None)
     response = HttpResponse(page)
-    opened = forms.OpenQuery(request.GET)
+    opened = OpenQuery(request.GET)
     if opened.is_valid():
         pk = opened.cleaned_data["open"]
         if found := Conversation.objects.filter(pk=pk).values("id", "revision").first():
@@ -84,18 +84,18 @@ def live(request: HttpRequest) -> HttpResponse:
 
 def same_view(request: HttpRequest) -> str:
     """The end of an address that keeps the list's filters and what the nurse has seen."""
-    chosen = FilterForm(request.GET).chosen | forms.PaneQuery(request.GET).chosen
+    chosen = FilterForm(request.GET).chosen | PaneQuery(request.GET).chosen
     return f"?{urlencode(chosen)}" if chosen else ""
 
 
 def open_pane(request: HttpRequest, pk: int) -> Pane:
-    query = forms.PaneQuery(request.GET)
+    query = PaneQuery(request.GET)
     # Its row, an alarm, Back or Take next may lead to the conversation that is already open.
     # That is not a fresh look, so what the nurse has seen of it is carried over.
     path, _, view = request.headers.get("X-Open-View", "").partition("?")
     if "seen" not in query.chosen and path == reverse("conversation", args=[pk]):
-        shown = forms.PaneQuery(QueryDict(view)).chosen
-        query.chosen |= {name: shown[name] for name in forms.PaneQuery.SEEN if name in shown}
+        shown = PaneQuery(QueryDict(view)).chosen
+        query.chosen |= {name: shown[name] for name in PaneQuery.SEEN if name in shown}
     try:
         return Pane(pk, signed_in_user(request), query, FilterForm(request.GET))
     except Conversation.DoesNotExist:
