@@ -30,6 +30,7 @@ from helpdesk.demo.history import simulate_history
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Contact, Conversation, Decision, Message, Reply, Wait
 from helpdesk.inbox.rescoring import retrainer
+from helpdesk.inbox.search_index import index_new_rows
 from helpdesk.register.clinics import save_clinic
 from helpdesk.reports.wait_days import store_wait_days
 from helpdesk.surveillance.watching import check_for_rises, count_older_days
@@ -120,6 +121,7 @@ def fill(*, stored: int, waiting: int, taught: int, texts: Sequence[str] = ()) -
     )
     while batch := list(islice(incoming, 1_000)):
         receive_messages(incoming=batch)
+    index_new_rows()
     store_wait_days()
     check_for_rises()
     count_older_days()

@@ -6,6 +6,7 @@ import uuid
 import pytest
 from django.db import transaction
 
+from helpdesk.inbox import search_index
 from helpdesk.inbox.installation import install_defaults
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.rescoring import retrainer
@@ -115,3 +116,12 @@ def receive(db):
 def catch_up():
     """Does the learning worker's round, in this process."""
     return retrainer.catch_up
+
+
+@pytest.fixture
+def index_words(db, monkeypatch):
+    """Has the worker put every row so far in SQLite's search index."""
+    monkeypatch.setattr(search_index, "ROWS_AT_ONCE", 1)
+    monkeypatch.setattr(search_index, "PAUSE_SECONDS", 0)
+    yield search_index.index_new_rows
+    search_index.empty_search_index()  # Django's flush knows only the tables of models.

@@ -10,10 +10,11 @@ from django.db.models import F, Max, Q, QuerySet
 
 from helpdesk.inbox.cleaning import clean_sender, clean_text
 from helpdesk.inbox.models import Contact, Conversation, Message, Note, Reply
+from helpdesk.inbox.search_index import may_hold
 
 MOST_MATCHES = 500
 FEWEST_DIGITS = 4
-LATEST_ROWS = 30_000
+LATEST_ROWS = 10_000
 
 
 def search(words: str) -> set[int]:
@@ -33,6 +34,7 @@ def _search_mothers(words: str) -> set[int]:
     digits = re.sub(r"[\s()+.-]", "", words)
     if not digits.isdecimal():
         parts = [Q(name__istartswith=w) | Q(name__icontains=f" {w}") for w in words.split()]
+        parts.append(~Q(name=""))  # The condition of the index of names.
     elif len(digits) >= FEWEST_DIGITS:
         country = phonenumbers.country_code_for_region(settings.PHONE_REGION)
         as_dialled = Q(address__startswith=f"+{country}{digits.removeprefix('0')}")
@@ -49,19 +51,25 @@ def newest_holding(rows: QuerySet[Any], words: str) -> list[tuple[int, int]]:
 
     Each is given as its id and its conversation's. Every search of their text comes through here.
     """
-    holding = rows.filter(*(Q(text__icontains=word) for word in clean_text(words).split()))
+    wanted = clean_text(words).split()
+    holding = rows.filter(*(Q(text__icontains=word) for word in wanted))
     newest_first = holding.order_by("-id").values_list("id", "conversation")
 
     # A common word is quickest found by reading the latest rows, and a rare one by the index.
-    cut = 0
-    if connection.vendor == "postgresql":
-        cut = rows.model.objects.aggregate(last=Max("id", default=0))["last"] - LATEST_ROWS
+    cut = rows.model.objects.aggregate(last=Max("id", default=0))["last"] - LATEST_ROWS
     matches = list(newest_first.filter(id__gt=cut)[:MOST_MATCHES])
     if len(matches) < MOST_MATCHES and cut > 0:
-        # Sorted by the bare id, PostgreSQL would read every row in order and ignore the index.
-        older = newest_first.filter(id__lte=cut).order_by(0 - F("id"))
-        # The index of messages leaves out those that wait.
-        parts = [Q(is_waiting=True), Q(is_waiting=False)] if rows.model is Message else [Q()]
-        for part in parts:
-            matches += older.filter(part)[:MOST_MATCHES]
+        for part in _through_index(newest_first.filter(id__lte=cut), wanted):
+            matches += part[:MOST_MATCHES]
     return sorted(matches, reverse=True)[:MOST_MATCHES]
+
+
+def _through_index(rows: QuerySet[Any], words: list[str]) -> list[QuerySet[Any]]:
+    """The same rows, in queries that the database's index of words can serve."""
+    if connection.vendor == "sqlite":
+        return [rows.filter(may_hold(rows.model, words))]
+    # Sorted by the bare id, PostgreSQL would read every row in order and ignore the index.
+    rows = rows.order_by(0 - F("id"))
+    if rows.model is Message:  # Its index leaves out those that wait.
+        return [rows.filter(is_waiting=True), rows.filter(is_waiting=False)]
+    return [rows]

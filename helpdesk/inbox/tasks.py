@@ -10,6 +10,7 @@ from helpdesk.inbox.desk_status import record_sweep
 from helpdesk.inbox.off_duty import send_out_of_hours_notices
 from helpdesk.inbox.outbox import return_long_unsent, stop_barred
 from helpdesk.inbox.rescoring import retrainer
+from helpdesk.inbox.search_index import index_new_rows
 from helpdesk.inbox.snoozing import wake_those_due
 
 
@@ -27,6 +28,11 @@ def learn() -> None:
 def sweep() -> None:
     """Show that beat, the broker and the learning worker are alive, and learn what waits."""
     run_each(record_sweep, do_due_work, retrainer.catch_up)
+
+
+@periodic_task(seconds=30)
+def index_for_search() -> None:
+    index_new_rows()
 
 
 @periodic_task(seconds=10)

@@ -18,6 +18,7 @@ from helpdesk.imports.models import Import
 from helpdesk.inbox.locking import lock_conversation
 from helpdesk.inbox.models import Contact, Conversation, Desk, Message, Reply
 from helpdesk.inbox.opt_outs import keep_opt_outs
+from helpdesk.inbox.search_index import empty_search_index
 from helpdesk.privacy.holdings import find_unparsed_webhooks, newest_message_id
 from helpdesk.privacy.wiping import empty_log
 from helpdesk.triage.rules import announce_rule_change
@@ -67,6 +68,7 @@ def delete_conversations(
     sent = Reply.objects.filter(conversation__in=conversations).exclude(external_id="")
     PendingReport.objects.filter(external_id__in=sent.values("external_id")).delete()
     Contact.objects.filter(pk__in=[contact.pk for contact in contacts]).delete()
+    empty_search_index()
     Desk.change(erased_at=timezone.now())
 
 

@@ -1,14 +1,22 @@
 import random
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
 from django.db import connection
+from django.utils import timezone
 
+from helpdesk.inbox import searching
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Conversation, Desk, Message
+from helpdesk.inbox.notes_and_flags import add_note
+from helpdesk.inbox.replying import send_reply
+from helpdesk.inbox.rescoring import retrainer
 from helpdesk.privacy import erasing, wiping
+from helpdesk.privacy.retention import erase_expired
+from helpdesk.privacy.tasks import wipe_erased
 from helpdesk.sqlite import base
 from tests.privacy.traces import MARKS, USER_ID, marks_on_disk, sweep
 
@@ -47,6 +55,38 @@ def test_her_words_leave_the_database_file_and_its_log(her, erase):
     assert marks_on_disk(USER_ID) == set()  # Even with the worker down.
     sweep()
     assert marks_on_disk(*MARKS) == set()
+
+
+@pytest.mark.parametrize("by_retention", [False, True])
+def test_her_letters_leave_the_search_index(
+    receive, erase, nurse, index_words, monkeypatch, by_retention
+):
+    # The index holds three letters at a time, so each of these is stored whole.
+    message, note, reply = marks = ("龍鳳龜", "ሀለሐ", "ωψξ")
+    hers = receive(message)
+    about_her = {"conversation_id": hers.conversation_id, "nurse": nurse}
+    add_note(**about_her, text=note)
+    send_reply(**about_her, text=reply, seen=hers.pk, key="1")
+    another = receive("porridge")
+    index_words()
+    for table, mark in zip(("message", "note", "reply"), marks, strict=True):
+        blocks = connection.cursor().execute(f"SELECT block FROM inbox_{table}_words_data")
+        assert any(mark.encode() in block for (block,) in blocks.fetchall())
+
+    if by_retention:
+        Conversation.objects.update(case_band=None)
+        Desk.change(retention_days=1)
+        later = timezone.now() + timedelta(days=2)
+        monkeypatch.setattr(timezone, "now", lambda: later)
+        assert erase_expired() == 1
+    else:
+        erase(hers.conversation)
+    monkeypatch.setattr(searching, "LATEST_ROWS", 0)
+    assert searching.search("porridge") == {another.conversation_id}
+    index_words()
+    retrainer.catch_up()
+    wipe_erased()
+    assert marks_on_disk(*marks) == set()
 
 
 def test_the_wipe_is_tried_again_after_a_long_read(her, erase):

@@ -34,6 +34,9 @@ class Contact(models.Model):
     opted_out_at = models.DateTimeField(null=True, blank=True)
     opt_chosen_at = models.DateTimeField(null=True, help_text="When she last opted out or in.")
 
+    class Meta:
+        indexes = (models.Index(fields=("name",), condition=~Q(name=""), name="contact_named"),)
+
     def __str__(self) -> str:
         return f"Contact {self.pk}"  # This reaches logs and the audit trail, so no number.
 

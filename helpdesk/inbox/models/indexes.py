@@ -6,7 +6,7 @@ from django.db.backends.ddl_references import Statement
 
 
 class TrigramIndex(models.Index):
-    """Serves `icontains` on one field in PostgreSQL. SQLite has no such index, and scans."""
+    """Serves `icontains` on one field in PostgreSQL. SQLite has `inbox.search_index`."""
 
     def create_sql(
         self,
