@@ -24,8 +24,8 @@ from helpdesk.bulk import update_all
 from helpdesk.config.copying import desk_models, raise_last_ids, read_last_ids
 from helpdesk.delivery.models import ErasedSender, OutgoingWebhook, UnparsedWebhook, WebhookEndpoint
 from helpdesk.imports.models import Import
-from helpdesk.inbox.models import Channel, Contact, Conversation, KeptOptOut, Message, Reply
-from helpdesk.inbox.opt_outs import keep_opt_out, recall_opt_outs
+from helpdesk.inbox.kept_flags import keep_flags_of, recall_flags
+from helpdesk.inbox.models import Channel, Contact, Conversation, KeptFlags, Message, Reply
 from helpdesk.inbox.outbox import hold_reply, record_status
 from helpdesk.privacy import erasing, retention
 from helpdesk.privacy.holdings import find_conversations, find_unparsed_webhooks
@@ -99,7 +99,7 @@ def _carry_all(replaced: str, last_entry: Entry) -> list[str]:
         "channels": lambda: _carry_channels(replaced),
         "the audit log": lambda: _carry_entries(later),
         "erasures": lambda: _carry_erasures(replaced, later, last_entry.at),
-        "opt-outs and safety warnings": lambda: _carry_opt_outs(replaced),
+        "opt-outs and safety warnings": lambda: _carry_flags(replaced),
         "which replies have gone": lambda: _carry_statuses(replaced),
         "webhooks": lambda: _carry_webhooks(replaced),
     }
@@ -201,29 +201,38 @@ def _lives_on(conversation_id: int, replaced: str) -> bool:
     return Contact.objects.using(replaced).filter(has_address).exists()
 
 
-def _carry_opt_outs(replaced: str) -> None:
-    KeptOptOut.objects.bulk_create(KeptOptOut.objects.using(replaced).all(), ignore_conflicts=True)
-    _recall_kept_opt_outs()
+def _carry_flags(replaced: str) -> None:
+    KeptFlags.objects.bulk_create(
+        KeptFlags.objects.using(replaced).all(),
+        update_conflicts=True,
+        unique_fields=["digest"],
+        update_fields=["opted_out_at", "may_be_unsafe"],
+    )
+    _recall_kept_flags()
     chosen = Q(opted_out_at__isnull=False) | Q(opt_chosen_at__isnull=False)
     for now in Contact.objects.using(replaced).filter(chosen):
         same_number = find_conversations(now.address) if now.address else []
         restored = Contact.objects.filter(pk__in=[now.pk, *(c.contact_id for c in same_number)])
         is_found = restored.update(opted_out_at=now.opted_out_at, opt_chosen_at=now.opt_chosen_at)
         if not is_found and now.address and now.opted_out_at:
-            keep_opt_out(now.address, now.opted_out_at)  # The backup does not know this mother.
+            # The backup does not know this mother.
+            keep_flags_of(now.address, opted_out_at=now.opted_out_at)
     for flag in ("may_be_unsafe", "has_lost_baby", "may_have_lost_baby"):
         flagged = Conversation.objects.using(replaced).filter(**{flag: True})
-        for pk in flagged.values_list("id", flat=True):
-            Conversation.objects.filter(pk=pk).update(**{flag: True})
+        for pk, address in flagged.values_list("id", "contact__address"):
+            is_found = Conversation.objects.filter(pk=pk).update(**{flag: True})
+            if not is_found and address and flag == "may_be_unsafe":
+                keep_flags_of(address, may_be_unsafe=True)
 
 
-def _recall_kept_opt_outs() -> None:
-    """The backup may hold a mother of whom the replaced desk held only her opt-out."""
-    contacts = Contact.objects.filter(opted_out_at=None).exclude(address=None).order_by("id")
+def _recall_kept_flags() -> None:
+    """The backup may hold a mother of whom the replaced desk held only her flags."""
+    rows = Conversation.objects.select_related("contact").order_by("id")
     last_id = 0
-    while KeptOptOut.objects.exists() and (batch := list(contacts.filter(id__gt=last_id)[:500])):
-        recall_opt_outs(batch)
-        update_all([contact for contact in batch if contact.opted_out_at])
+    while KeptFlags.objects.exists() and (batch := list(rows.filter(id__gt=last_id)[:500])):
+        recalled = recall_flags(batch)
+        update_all(recalled, ("may_be_unsafe",))
+        update_all([each.contact for each in recalled], ("opted_out_at",))
         last_id = batch[-1].pk
 
 

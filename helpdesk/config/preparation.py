@@ -16,8 +16,8 @@ from helpdesk.config import locks
 from helpdesk.config.copying import raise_last_ids, read_last_ids
 from helpdesk.config.environment import save_secret_key
 from helpdesk.inbox.country import follow_country
+from helpdesk.inbox.kept_flags import count_kept_flags
 from helpdesk.inbox.models import Channel, Desk
-from helpdesk.inbox.opt_outs import count_kept_opt_outs
 from helpdesk.triage.starter.upgrading import is_starter_outdated, upgrade_starter
 
 POSTGRES_LOCK_ID = int.from_bytes(b"nurse")
@@ -26,7 +26,7 @@ KEY_ADVICE = """\
 Put the old key back in {file}, or in NURSEDESK_SECRET_KEY.
 Every backup is a zip that holds it, as the file secret_key.
 If it is gone for good, run `nursedesk acceptkey`. Each channel's settings must then be entered
-again, and the opt-outs of erased mothers can no longer be recognised."""
+again, and erased mothers' opt-outs and safety flags can no longer be recognised."""
 
 
 def prepare_database(*, upgrade: bool = False) -> None:
@@ -107,10 +107,10 @@ def _is_key_missing() -> bool:
 
 def _key_opens_nothing() -> bool:
     """Whether the desk holds things that need a key, and this key opens none of them."""
-    channels, opt_outs = Channel.objects.exclude(encrypted_settings=""), count_kept_opt_outs()
-    if any(channel.settings for channel in channels) or opt_outs.kept > opt_outs.unreadable:
+    channels, flags = Channel.objects.exclude(encrypted_settings=""), count_kept_flags()
+    if any(channel.settings for channel in channels) or flags.kept > flags.unreadable:
         return False
-    return bool(channels or opt_outs.kept)
+    return bool(channels or flags.kept)
 
 
 def _key_fingerprint() -> str:

@@ -11,9 +11,9 @@ from helpdesk.inbox.cases import open_cases
 from helpdesk.inbox.closing import uncover
 from helpdesk.inbox.events import announce_changes, standing
 from helpdesk.inbox.intake import insert_conversations, new_conversation
+from helpdesk.inbox.kept_flags import recall_flags
 from helpdesk.inbox.locking import lock_conversations
 from helpdesk.inbox.models import Contact, Conversation, Event, Route
-from helpdesk.inbox.opt_outs import recall_opt_outs
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.inbox.undo_log import end_undo
 from helpdesk.triage.assessment import Assessor
@@ -131,7 +131,7 @@ class AddressBook:
 
     def _add(self, addresses: Sequence[str]) -> list[int]:
         conversations = [new_conversation(address) for address in addresses]
-        recall_opt_outs([conversation.contact for conversation in conversations])
+        recall_flags(conversations)
         insert_conversations(conversations)
         for conversation in conversations:
             self.conversations[conversation.contact_id] = conversation

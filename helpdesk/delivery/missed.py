@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, transaction
-from django.db.models import F, Q
+from django.db.models import F, Max, Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -164,9 +164,13 @@ def _pair(item: InboundMessage, alike: list[Message]) -> Message | None:
 
 
 def _drop_erased(items: Sequence[InboundMessage]) -> list[InboundMessage]:
+    digests = {each: _digest(each) for item in items for each in _addresses(item)}
+    erased = ErasedSender.objects.filter(digest__in=digests.values())
+    until = dict(erased.values_list("digest").annotate(Max("erased_until")))
+
     def is_erased(item: InboundMessage) -> bool:
-        erased = ErasedSender.objects.filter(digest__in=map(_digest, _addresses(item)))
-        return erased.filter(erased_until__gte=min(_time(item), timezone.now())).exists()
+        ends = filter(None, (until.get(digests[each]) for each in _addresses(item)))
+        return any(end >= min(_time(item), timezone.now()) for end in ends)
 
     return [item for item in items if not is_erased(item)]
 

@@ -14,6 +14,7 @@ from helpdesk.bulk import update_all
 from helpdesk.imports.models import ContactChange, Import
 from helpdesk.inbox.closing import leave_queue
 from helpdesk.inbox.events import Change, announce
+from helpdesk.inbox.kept_flags import keep_flags
 from helpdesk.inbox.labelling import DECIDED_FIELDS, apply_decision, example_update
 from helpdesk.inbox.languages import LANGUAGE_FIELDS
 from helpdesk.inbox.locking import lock_conversations
@@ -30,7 +31,6 @@ from helpdesk.inbox.models import (
     Route,
     Wait,
 )
-from helpdesk.inbox.opt_outs import keep_opt_outs
 from helpdesk.inbox.ranking import SCORED_FIELDS, assess_messages, score_message
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.inbox.undo_log import end_undo
@@ -163,7 +163,7 @@ def _restore_contacts(job: Import, conversations: Sequence[Conversation]) -> set
         if not (contact.name or contact.place or contact.due_on or contact.baby_born_on)
         and not contact.registered_on
     }
-    keep_opt_outs(list(empty.values()))
+    keep_flags(each for each in conversations if each.pk in empty)
     Contact.objects.filter(conversation__in=empty).delete()
     update_all(list(restored.difference(empty.values())))
     changes.delete()

@@ -23,10 +23,11 @@ from helpdesk.inbox.claims import give_to_case_nurses
 from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text, time_written
 from helpdesk.inbox.commits import retry_races, share_commit
 from helpdesk.inbox.events import announce
+from helpdesk.inbox.kept_flags import recall_flags
 from helpdesk.inbox.languages import detect, guess_language
 from helpdesk.inbox.locking import lock_conversations, locked_conversation
 from helpdesk.inbox.models import Channel, Contact, Conversation, Message
-from helpdesk.inbox.opt_outs import apply_keyword, recall_opt_outs
+from helpdesk.inbox.opt_outs import apply_keyword
 from helpdesk.inbox.questions import read_as_answers
 from helpdesk.inbox.ranking import RANKED_FIELDS, apply_stages, rank_with_new, score_message
 from helpdesk.inbox.rescoring import mark_for_rescore, rerank
@@ -98,7 +99,7 @@ def find_addresses(senders: Sequence[str]) -> list[Conversation]:
     locked = lock_conversations(contact__address__in=addresses)
     found = {conversation.contact.address: conversation for conversation in locked}
     newcomers = {each: new_conversation(each) for each in addresses if each not in found}
-    recall_opt_outs([conversation.contact for conversation in newcomers.values()])
+    recall_flags(list(newcomers.values()))
     return [found.get(each) or newcomers.get(each) or new_conversation("") for each in senders]
 
 

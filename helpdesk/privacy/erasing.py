@@ -15,9 +15,9 @@ from helpdesk.delivery.models import PendingReport, UnparsedWebhook
 from helpdesk.errors import RefusedError
 from helpdesk.imports.importing import discard_import, forget_file_names
 from helpdesk.imports.models import Import
+from helpdesk.inbox.kept_flags import keep_flags
 from helpdesk.inbox.locking import lock_conversation
 from helpdesk.inbox.models import Contact, Conversation, Desk, Message, Reply
-from helpdesk.inbox.opt_outs import keep_opt_outs
 from helpdesk.inbox.search_index import empty_search_index
 from helpdesk.privacy.holdings import find_unparsed_webhooks, newest_message_id
 from helpdesk.privacy.wiping import empty_log
@@ -59,7 +59,7 @@ def delete_conversations(
 ) -> None:
     """The caller holds their locks, and calls `start_forgetting` after its last batch."""
     contacts = [conversation.contact for conversation in conversations]
-    keep_opt_outs(contacts)
+    keep_flags(conversations)
     remember_erased(contacts, until=written_before or timezone.now())
     forget_file_names()
     messages = Message.objects.filter(conversation__in=conversations)

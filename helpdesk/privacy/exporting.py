@@ -35,9 +35,6 @@ from helpdesk.triage.rules import Rules
 
 Record = dict[str, Any]
 
-STAFF_ONLY = "reviews_of_replies"
-"""These are about a nurse's work, so they get a file of their own, which an admin can keep back."""
-
 FILE_ENDINGS = {**SHOWN_TYPES, "application/pdf": "pdf", "audio/amr": "amr", "video/3gpp": "3gp"}
 
 
@@ -131,12 +128,6 @@ def describe_contact(conversation: Conversation, rules: Rules) -> Record:
             nurse="nurse__display_name",
             cleared_by="cleared_by__display_name",
         ),
-        STAFF_ONLY: _read(
-            ReplyReview.objects.filter(reply__conversation=conversation),
-            "made_at mark note",
-            reply="reply__text",
-            by="supervisor__display_name",
-        ),
         "sent_to_our_platform": _read(
             conversation.outgoing_webhooks.all(), "created_at type outcome status"
         ),
@@ -147,6 +138,8 @@ def describe_contact(conversation: Conversation, rules: Rules) -> Record:
             "at action",
             by="actor__display_name",
         ),
+        # Only counted: they are about a nurse's work, and were written for that nurse alone.
+        "reviews_of_replies": ReplyReview.objects.filter(reply__conversation=conversation).count(),
         # Only counted: one call may hold several mothers' messages.
         "unread_webhook_calls": len(find_unparsed_webhooks(contact)),
     }
@@ -236,11 +229,8 @@ def _write_zip(conversation: Conversation, records: Record) -> Iterator[bytes]:
     )
     buffer, now = StreamBuffer(), timezone.localtime().timetuple()[:6]
     with ZipFile(buffer, "w") as archive:
-        reviews = records.pop(STAFF_ONLY)
-        for name, part in (("contact.json", records), ("staff-only.json", reviews)):
-            if part:
-                text = json.dumps(part, indent=2, ensure_ascii=False, default=_write_date)
-                archive.writestr(ZipInfo(name, now), text, ZIP_DEFLATED)
+        text = json.dumps(records, indent=2, ensure_ascii=False, default=_write_date)
+        archive.writestr(ZipInfo("contact.json", now), text, ZIP_DEFLATED)
         for pk in stored.order_by("id").values_list("id", flat=True):
             # The mother may have been erased while the earlier files were being sent.
             if found := stored.filter(pk=pk).values_list("content_type", "content").first():

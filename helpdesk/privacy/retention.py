@@ -14,9 +14,11 @@ from helpdesk.accounts.models import User
 from helpdesk.background import enqueue_on_commit, one_at_a_time
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.locking import lock_conversations
-from helpdesk.inbox.models import Conversation, Desk, Message, Note, PastReply, Reply
+from helpdesk.inbox.models import Conversation, Desk, Message, Note, PastReply, Reply, SecondLook
 from helpdesk.inbox.off_duty import change_desk
 from helpdesk.privacy.erasing import delete_conversations, is_importing, start_forgetting
+from helpdesk.reports.feedback import is_complaint
+from helpdesk.triage.model_cache import current_rules
 
 ERASED = "erase expired conversations"
 """The audit log's action. A restore reads the ids after the colon in these entries."""
@@ -38,21 +40,29 @@ PURGE_WITHIN = timedelta(minutes=10)
 
 class ExpiredCount(NamedTuple):
     number: int
-    is_exact: bool  # If not, a few of them may yet be kept, for a later note, reply or import.
+    is_exact: bool  # If not, a few of them may yet be kept, as for a later note or a complaint.
 
     def __str__(self) -> str:
         return f"{self.number:,}" if self.is_exact else f"up to {self.number:,}"
 
 
 def expired(days: int) -> QuerySet[Conversation]:
-    """Closed, with no open case and nothing written for this long, imported history included."""
-    cutoff = timezone.now() - timedelta(days=days)
+    """Closed, with nothing left to do and nothing written for this long, in imports either."""
+    cutoff, hers = timezone.now() - timedelta(days=days), Q(conversation=OuterRef("pk"))
+    is_recent = Q(written_at__gte=cutoff) | Q(complaint_record__resolved_at__gte=cutoff)
     return _closed_before(cutoff).filter(
-        ~Exists(Message.objects.filter(conversation=OuterRef("pk"), written_at__gte=cutoff)),
-        ~Exists(Reply.objects.filter(conversation=OuterRef("pk"), created_at__gte=cutoff)),
-        ~Exists(PastReply.objects.filter(conversation=OuterRef("pk"), created_at__gte=cutoff)),
-        ~Exists(Note.objects.filter(conversation=OuterRef("pk"), created_at__gte=cutoff)),
+        ~Exists(Message.objects.filter(hers, is_recent)),
+        ~Exists(Reply.objects.filter(hers, created_at__gte=cutoff)),
+        ~Exists(PastReply.objects.filter(hers, created_at__gte=cutoff)),
+        ~Exists(Note.objects.filter(hers, created_at__gte=cutoff)),
+        ~_awaits_supervisor(),
     )
+
+
+def count_unfinished(days: int) -> int:
+    """Conversations that are past the period, and are kept until a supervisor has finished."""
+    old = _closed_before(timezone.now() - timedelta(days=days))
+    return old.filter(_awaits_supervisor()).count()
 
 
 def count_expired(days: int) -> ExpiredCount:
@@ -104,6 +114,18 @@ def _closed_before(cutoff: datetime) -> QuerySet[Conversation]:
         status=Conversation.Status.CLOSED,
         case_band=None,
     )
+
+
+def _awaits_supervisor() -> Q:
+    """Nobody is expected to work through imported complaints, so only a referral holds one."""
+    hers = Q(conversation=OuterRef("pk"))
+    unresolved = Message.objects.filter(
+        hers,
+        is_complaint(current_rules()),
+        Q(is_history=False) | Q(complaint_record__referred_at__isnull=False),
+        complaint_record__resolved_at=None,
+    )
+    return Q(Exists(unresolved)) | Q(Exists(SecondLook.objects.filter(hers, cleared_at=None)))
 
 
 def _batches(ids: list[int]) -> Iterator[list[int]]:

@@ -10,14 +10,19 @@ from helpdesk.accounts.access import admin_required, signed_in_user
 from helpdesk.accounts.audit import record_view
 from helpdesk.delivery.outgoing_webhooks import undelivered
 from helpdesk.errors import RefusedError
+from helpdesk.inbox.kept_flags import count_kept_flags, find_kept_flags
 from helpdesk.inbox.models import Conversation, Desk, Reply
-from helpdesk.inbox.opt_outs import count_kept_opt_outs, has_kept_opt_out
 from helpdesk.privacy.erasing import erase_contact, unimported_files
 from helpdesk.privacy.exporting import export_contact
 from helpdesk.privacy.holdings import count_holdings, find_conversations, newest_message_id
-from helpdesk.privacy.retention import LONGEST_PERIOD, count_expired, set_retention
+from helpdesk.privacy.retention import (
+    LONGEST_PERIOD,
+    count_expired,
+    count_unfinished,
+    set_retention,
+)
 from helpdesk.stale_forms import EditForm
-from helpdesk.ui.forms import IdField
+from helpdesk.ui.forms import EARLIEST, IdField
 
 PERIOD_ADVICE = f"Enter a whole number of days, from 1 to {LONGEST_PERIOD:,}."
 
@@ -75,7 +80,7 @@ def find(request: HttpRequest) -> HttpResponse:
     if len(found) == 1:
         return redirect("held", found[0].pk)
     return _render_privacy(
-        request, find=form, found=found, has_searched=True, has_opted_out=has_kept_opt_out(sender)
+        request, find=form, found=found, has_searched=True, kept=find_kept_flags(sender)
     )
 
 
@@ -175,6 +180,8 @@ def _render_privacy(request: HttpRequest, **more: object) -> HttpResponse:
         "days": desk.retention_days,
         "erased_at": desk.erased_at,
         "old_desks": sorted(path.name for path in settings.DATA_DIR.glob("before-restore-*")),
-        "opt_outs": count_kept_opt_outs(),
+        "flags": count_kept_flags(),
+        "unfinished": count_unfinished(desk.retention_days) if desk.retention_days else 0,
+        "earliest": EARLIEST,
     }
     return render(request, "privacy/privacy.html", context | more)

@@ -9,8 +9,9 @@ from datetime import date
 from typing import NamedTuple, cast
 from urllib.parse import urlencode
 
-from django.db.models import Count, QuerySet, TextField, Value
+from django.db.models import Count, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Replace
+from django.db.models.lookups import Contains
 from django.urls import reverse
 
 from helpdesk.inbox.clinics import Directory
@@ -47,9 +48,8 @@ def find_topic(slug: str, rules: Rules) -> Label | None:
 
 def messages_about(topic: Label, since: date, until: date, rules: Rules) -> list[QuerySet[Message]]:
     """Those that a person gave this topic, then those that only the model did."""
-    ids = [pk for pk in rules.labels if rules.follow_merges(pk) == topic]
     messages = Message.objects.filter(**whole_days(since, until).on("written_at"))
-    return [messages.filter(topic__in=ids), messages.filter(topic=None, suggested_topic__in=ids)]
+    return [messages.filter(each) for each in _has_topic(topic, rules)]
 
 
 def mistreatment_sign(rules: Rules) -> int | None:
@@ -58,13 +58,15 @@ def mistreatment_sign(rules: Rules) -> int | None:
 
 def mistreatment_reports(since: date, until: date, rules: Rules) -> QuerySet[Message]:
     """The messages with the danger sign of mistreatment at a facility, whatever their topic."""
-    # SQLite cannot look into a JSON list, so "[7, 12]" is read as the text ",7,,12,".
-    listed: Cast | Replace = Cast("signs", TextField())
-    for mark in "[ ]":
-        listed = Replace(listed, Value(mark), Value(","), output_field=TextField())
-    with_signs = Message.objects.exclude(signs=[]).alias(listed=listed)
     days = whole_days(since, until).on("written_at")
-    return with_signs.filter(listed__contains=f",{mistreatment_sign(rules)},", **days)
+    return Message.objects.exclude(signs=[]).filter(_tells_of_mistreatment(rules), **days)
+
+
+def is_complaint(rules: Rules) -> Q:
+    """Matches a complaint or a report of mistreatment. No index helps, so narrow it first."""
+    topic = find_topic(COMPLAINT, rules)
+    by_topic = _has_topic(topic, rules) if topic else []
+    return Q(*by_topic, _tells_of_mistreatment(rules), _connector=Q.OR)
 
 
 def count_feedback(since: date, until: date, rules: Rules, *, by: str = "clinic") -> list[Feedback]:
@@ -108,6 +110,19 @@ def by_place(since: date, until: date, rules: Rules, *, by: str = "clinic") -> R
         charts[MISTREATMENT] = _chart(name, places, [column], by, link)
         stats.append(Stat(COUNT.show(mistreated.total()), name))
     return Report(stats, charts)
+
+
+def _has_topic(topic: Label, rules: Rules) -> list[Q]:
+    ids = [pk for pk in rules.labels if rules.follow_merges(pk) == topic]
+    return [Q(topic__in=ids), Q(topic=None, suggested_topic__in=ids)]
+
+
+def _tells_of_mistreatment(rules: Rules) -> Q:
+    # SQLite cannot look into a JSON list, so "[7, 12]" is read as the text ",7,,12,".
+    listed: Cast | Replace = Cast("signs", TextField())
+    for mark in "[ ]":
+        listed = Replace(listed, Value(mark), Value(","), output_field=TextField())
+    return Q(Contains(listed, f",{mistreatment_sign(rules)},"))
 
 
 def _count_by_place(messages: QuerySet[Message]) -> Counter[str]:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from helpdesk.accounts.models import AuditEntry
@@ -9,12 +10,14 @@ from helpdesk.imports.models import Import
 from helpdesk.inbox import notes_and_flags, snoozing
 from helpdesk.inbox.case_actions import record_outcome
 from helpdesk.inbox.closing import close_conversation
+from helpdesk.inbox.kept_flags import count_kept_flags
 from helpdesk.inbox.labelling import relabel_message
-from helpdesk.inbox.models import Contact, Conversation, KeptOptOut
-from helpdesk.inbox.opt_outs import count_kept_opt_outs
+from helpdesk.inbox.models import Contact, Conversation, KeptFlags
 from helpdesk.inbox.replying import reply_warning
 from helpdesk.privacy import retention
 from helpdesk.privacy.retention import erase_expired, expired, set_retention
+from helpdesk.supervision.complaints import mark_complaint
+from helpdesk.supervision.team import set_cleared
 from helpdesk.triage import upkeep
 from helpdesk.triage.models import TriageState
 from tests.desk_fixtures import labels
@@ -54,6 +57,7 @@ def test_an_old_closed_conversation_goes_as_in_an_erasure(her, nurse, let_pass, 
     record_outcome(
         conversation_id=her.pk, nurse=nurse, seen=2**31, outcome="reached_care", note=WORD
     )
+    her.second_looks.update(cleared_at=timezone.now())
     let_pass(days=29)
     assert erase_expired() == 0
     let_pass(days=2)
@@ -74,6 +78,40 @@ def test_a_waiting_or_snoozed_conversation_is_never_touched(receive, nurse, let_
     )
     let_pass(days=200)
     assert (expired(1).count(), erase_expired()) == (0, 0)
+
+
+@pytest.mark.parametrize(("text", "topic"), [("the nurse hit me", "feeding"), ("hi", "complaint")])
+def test_a_complaint_stays_until_a_period_after_it_is_resolved(
+    receive, nurse, admin, let_pass, screen, text, topic
+):
+    message = receive(text)
+    chosen = labels(topic=topic, urgency="routine")
+    relabel_message(message_id=message.pk, labels=chosen, nurse=nurse)
+    close_conversation(conversation_id=message.conversation_id, nurse=nurse, seen=message.pk)
+    let_pass(days=200)
+    assert erase_expired() == 0
+    screen.force_login(admin)
+    assert "1 older conversation is kept" in screen.get(reverse("privacy")).text
+    assert screen.get("/team/complaints/?since=2000-01-01").context["total"] == 1
+
+    mark_complaint(message_id=message.pk, supervisor=admin, step="resolved")
+    let_pass(days=29)
+    assert erase_expired() == 0
+    let_pass(days=2)
+    assert erase_expired() == 1
+
+
+def test_an_imported_complaint_stays_only_once_it_is_referred(admin):
+    referred, _ = (import_history(90, text="the nurse hit me") for _ in range(2))
+    mark_complaint(message_id=referred.pk, supervisor=admin, step="referred", note="The matron")
+    assert (erase_expired(), Conversation.objects.get()) == (1, referred.conversation)
+
+
+def test_a_second_look_stays_until_it_is_cleared(admin):
+    look = import_history(90).conversation.second_looks.create(kind="died")
+    assert erase_expired() == 0
+    set_cleared(look_id=look.pk, supervisor=admin, cleared=True)
+    assert erase_expired() == 1
 
 
 def test_history_is_as_old_as_the_last_thing_written_in_it(nurse):
@@ -148,14 +186,27 @@ def test_an_opt_out_outlives_her_conversation(channel, receive, close, let_pass,
     assert reply_warning(again) == "She has opted out of messages."
 
 
+@pytest.mark.parametrize("way", ["api", "channel"])
+def test_nurses_are_still_warned_that_a_reply_may_be_unsafe(channel, receive, way):
+    import_history(90, NUMBER)
+    Conversation.objects.update(may_be_unsafe=True, has_lost_baby=True)
+    assert erase_expired() == 1
+    assert traces.columns_that_hold(*MARKS) == set()
+
+    assert not receive().conversation.may_be_unsafe
+    message = receive(sender=NUMBER) if way == "api" else traces.write_by_channel(channel, "hi")
+    her = Conversation.objects.get(pk=message.conversation_id)
+    assert (her.may_be_unsafe, her.has_lost_baby, her.contact.opted_out_at) == (True, False, None)
+
+
 def test_she_can_opt_back_in_after_an_erasure(receive, erase):
     erase(receive("STOP", NUMBER).conversation)
     receive("START", NUMBER, sent_at=timezone.now())
-    assert (Contact.objects.get().opted_out_at, KeptOptOut.objects.count()) == (None, 0)
+    assert (Contact.objects.get().opted_out_at, KeptFlags.objects.count()) == (None, 0)
 
 
 def test_admins_are_told_of_opt_outs_that_a_new_secret_key_hides(receive, erase, settings):
     erase(receive("STOP").conversation)
-    assert count_kept_opt_outs() == (1, 0)
+    assert count_kept_flags() == (1, 0)
     settings.SECRET_KEY = "another key"
-    assert count_kept_opt_outs() == (1, 1)
+    assert count_kept_flags() == (1, 1)

@@ -38,10 +38,10 @@ def test_her_copy_is_readable_and_holds_her_media(her, admin, receive):
     assert AuditEntry.objects.get(action="export contact", target_id=her.pk).actor == admin
 
 
-def test_a_supervisors_note_to_a_nurse_is_kept_apart_from_her_copy(her, admin):
+def test_a_supervisors_note_to_a_nurse_is_only_counted(her, admin):
     archive = export(her, admin)
-    assert [each["note"] for each in json.loads(archive.read("staff-only.json"))] == [f"Ask {WORD}"]
-    assert f"Ask {WORD}" not in archive.read("contact.json").decode()
+    assert not any(f"Ask {WORD}".encode() in archive.read(name) for name in archive.namelist())
+    assert json.loads(archive.read("contact.json"))["reviews_of_replies"] == 1
 
 
 def test_it_reads_every_table_that_an_erasure_empties(her, admin):
@@ -58,6 +58,5 @@ def test_a_file_is_named_by_the_desk_alone(her, admin):
     attachment.update(content_type="../../x.html", description="../../x.exe")
     assert export(her, admin).namelist() == [
         "contact.json",
-        "staff-only.json",
         f"media/{attachment.get().pk}.bin",
     ]

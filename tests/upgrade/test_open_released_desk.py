@@ -25,6 +25,7 @@ MOVED_TABLES = {
     "inbox_import": "imports.Import",
     "inbox_importpart": "imports.ImportPart",
     "inbox_keptcall": "delivery.UnparsedWebhook",
+    "inbox_keptoptout": "inbox.KeptFlags",
     "inbox_keptreport": "delivery.PendingReport",
     "inbox_review": "review.Review",
     "inbox_withdrawal": "triage.Withdrawal",

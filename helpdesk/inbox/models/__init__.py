@@ -1,5 +1,5 @@
 from helpdesk.inbox.models.channels import Channel, Route
-from helpdesk.inbox.models.conversations import Case, Contact, Conversation, KeptOptOut, Wait
+from helpdesk.inbox.models.conversations import Case, Contact, Conversation, KeptFlags, Wait
 from helpdesk.inbox.models.desk import Clinic, Desk, Spelling
 from helpdesk.inbox.models.messages import Attachment, Decision, Message
 from helpdesk.inbox.models.records import Action, Draft, Event, Note
@@ -22,7 +22,7 @@ __all__ = [
     "Draft",
     "Event",
     "JoinedVector",
-    "KeptOptOut",
+    "KeptFlags",
     "Message",
     "MessageVector",
     "Note",

@@ -203,15 +203,16 @@ class Wait(models.Model):
         return f"Wait {self.pk}"
 
 
-class KeptOptOut(models.Model):
-    """All that stays of an erased mother who had opted out. See `inbox.opt_outs`."""
+class KeptFlags(models.Model):
+    """All that stays of an erased mother. See `inbox.kept_flags`."""
 
     digest = models.CharField(max_length=64, primary_key=True, help_text="Of her address, keyed.")
     key_mark = models.CharField(max_length=64, help_text="Tells which secret key made the digest.")
-    opted_out_at = models.DateTimeField()
+    opted_out_at = models.DateTimeField(null=True)
+    may_be_unsafe = models.BooleanField(default=False)
 
     def __str__(self) -> str:
-        return "Kept opt-out"
+        return "Kept flags"
 
 
 class Case(models.Model):
