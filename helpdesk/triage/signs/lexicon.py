@@ -72,6 +72,13 @@ class Packs(dict[str, Pack]):
         """Which of the separate languages have a marker among these typed words."""
         return set[str]().union(*map(self._marked_by, words)) if self._markers else set()
 
+    def without_ordinary(self, words: list[str], codes: Iterable[str]) -> list[str]:
+        """These typed words, less those that are ordinary in these separate languages."""
+        for code in codes:
+            ordinary = self.separate[code]["ordinary_words"]
+            words = [word for word in words if fold(word) not in ordinary]
+        return words
+
     def codes_for(self, text: str) -> tuple[str, ...]:
         """The languages whose words count in this text."""
         return (*self.shared.codes, *sorted(self.marked_in(list_words(text))))

@@ -69,24 +69,29 @@ class SignMatcher:
         if not self._separate:
             return self._shared.find(text, typed, with_english=True)
         found: dict[int | str, SignMatch] = {}
-        for index, with_english in self._choose_indexes(typed):
-            for match in index.find(text, typed, with_english=with_english):
+        for index, words, with_english in self._choose_indexes(typed):
+            for match in index.find(text, words, with_english=with_english):
                 if match.key not in found or found[match.key].context is not Context.PRESENT:
                     found[match.key] = match
         return sorted(found.values(), key=lambda match: self._order[match.key])
 
     def remove_denied(self, text: str) -> str:
         """The text without its plain denials of signs, for a model that sees only words."""
-        for index, with_english in self._choose_indexes(list_words(text)):
+        for index, _, with_english in self._choose_indexes(list_words(text)):
             text = index.remove_denied(text, with_english=with_english)
         return text
 
-    def _choose_indexes(self, typed: list[str]) -> Iterator[tuple["_PhraseIndex", bool]]:
-        """English phrases are read with the words of the language that the message shows."""
+    def _choose_indexes(self, typed: list[str]) -> Iterator[tuple["_PhraseIndex", list[str], bool]]:
+        """Each index, the words that may wake its phrases, and whether its English ones count.
+
+        English phrases are read with the words of the language that the message shows. That
+        language's ordinary words wake no other's phrases: Swahili "uwe" is not isiZulu "fell".
+        """
         marked = self._packs.marked_in(typed)
-        yield self._shared, not marked
+        others = self._packs.without_ordinary(typed, marked)
+        yield self._shared, others, not marked
         for code, index in self._separate.items():
-            yield index, code in marked
+            yield (index, typed, True) if code in marked else (index, others, False)
 
 
 class _PhraseIndex:

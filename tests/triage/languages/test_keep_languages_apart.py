@@ -1,5 +1,7 @@
 """What a pack's words may do, in its own language and in the others. No database is needed."""
 
+from functools import cache
+
 import pytest
 
 from helpdesk.triage.short_replies import ShortReplies
@@ -16,6 +18,7 @@ WORDS = {
     "bridges_after": "to",
     "denial_endings": "hai ho aa raha rahi है",
     "contrasts": "lekin",
+    "ordinary_words": "uwe",
     "[baby]": "baccha mwana",
     "[not]": "si",
     "thanks": "धन्यवाद",
@@ -26,7 +29,7 @@ MATCHER = SignMatcher(
     [
         SignRule(
             "bleeding",
-            {"en": ["bleeding"], "zu": ["igazi"], "xx": ["khoon/खून", "except: bleeding jaanch"]},
+            {"en": ["bleeding"], "zu": ["igazi/uwe"], "xx": ["khoon/खून", "except: bleeding jaanch"]},
         ),
         SignRule("still", {"en": ["[baby] not moving"], "xx": ["[baby] hil nahi"]}),
         SignRule("breath", {"xx": ['"साँस फूल*"', "बुख़ार 39", "बेहोश"]}),
@@ -49,6 +52,9 @@ ADDED = [code for code in shipped_packs() if code not in default_codes()]
         ("mujhe bleeding jaanch", []),
         ("baccha not moving", ["still"]),
         ("mujhe na igazi", ["bleeding"]),
+        # Its ordinary words then fire no other language's phrase.
+        ("mujhe uwe", []),
+        ("uwe", ["bleeding"]),
         # Its own phrases need no marker, and a third language's denial is nothing to them.
         ("khoon", ["bleeding"]),
         ("na khoon", []),
@@ -98,14 +104,34 @@ def test_shipped_packs_name_only_lists_and_signs_that_exist():
         assert all(lines.keys() <= slugs for lines in pack.sign_lines.values()), pack.code
 
 
+@cache
+def matcher(*added):
+    signs = shipped_signs([*default_codes(), *added])
+    rules = [SignRule(sign.slug, sign.phrases, sign.exceptions) for sign in signs]
+    return SignMatcher(rules, Packs.shipped(*added))
+
+
+@pytest.mark.parametrize(
+    ("text", "signs"),
+    [
+        ("uji wa mtoto uwe mzito kiasi gani", []),
+        ("wafanyakazi wa kliniki yangu ni wazuri", []),
+        ("mafua yanatibiwa na nini sasa", []),
+        ("umntwana uwe embhedeni", ["fall-or-blow"]),
+        ("abakwa Dlamini bahlala eduze nekhaya lakwa Zulu", []),
+        ("dada yangu amebakwa", ["rape"]),
+        ("use lakwa mar gaya", ["unconscious"]),
+        ("the line at the clinic is slow moving", []),
+        ("baby slow move kar raha hai", ["baby-moving-less"]),
+    ],
+)
+def test_one_languages_everyday_word_is_not_anothers_danger(text, signs):
+    assert [match.key for match in matcher(*ADDED).find(text)] == signs
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("code", ADDED)
 def test_a_shipped_pack_leaves_the_other_languages_as_they_were(code):
-    def matcher(*added):
-        signs = shipped_signs([*default_codes(), *added])
-        rules = [SignRule(sign.slug, sign.phrases, sign.exceptions) for sign in signs]
-        return SignMatcher(rules, Packs.shipped(*added))
-
     before, after = matcher(), matcher(code)
     rows = [row for row in starter_messages() if row["urgency"]]
     changed = [
