@@ -7,7 +7,8 @@ from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
 from helpdesk.accounts.models import User
-from helpdesk.delivery.paging import alerting_gaps
+from helpdesk.config.set_up import read_checklist
+from helpdesk.delivery.paging import has_last_page_failed
 from helpdesk.inbox.desk_status import read_desk_status
 from helpdesk.inbox.off_duty import on_call_addresses
 from helpdesk.surveillance.alerts import open_alerts
@@ -21,23 +22,16 @@ def desk(request: HttpRequest) -> dict[str, object]:
     user = getattr(request, "user", None)
     if not isinstance(user, User):
         return {}
-    links = navigation.links(navigation.FOR_NURSES)
-    if user.can_supervise:
-        links = links + navigation.links(navigation.FOR_SUPERVISORS)
-    if user.is_admin:
-        links = links + navigation.links(navigation.FOR_ADMINS)
-    manage_links = navigation.links(navigation.MANAGE) if user.is_admin else []
     rules = cast(Rules, SimpleLazyObject(current_rules))
     return {
-        "nav_links": links,
-        "manage_links": manage_links,
-        "nav_current": navigation.current(request.path, links + manage_links),
+        "nav": navigation.locate(request.path, user.role),
         "is_demo": settings.DEMO,
         # Lazy, so that a part of a page pays only for what it shows.
         "rules": rules,
         "desk_status": SimpleLazyObject(lambda: read_desk_status(user, rules)),
         "on_call_addresses": SimpleLazyObject(on_call_addresses),
         "open_alerts": open_alerts().order_by("-last_day", "-score") if user.can_supervise else [],
-        "alerting_gaps": SimpleLazyObject(alerting_gaps) if user.is_admin else [],
+        "checklist": SimpleLazyObject(lambda: read_checklist(rules)) if user.is_admin else None,
+        "has_page_failed": SimpleLazyObject(has_last_page_failed) if user.is_admin else False,
         "meaning": SimpleLazyObject(meaning_status) if user.is_admin else {},
     }

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from helpdesk.accounts import admin
 from helpdesk.config.metrics import metrics
+from helpdesk.config.set_up import set_up
 from helpdesk.demo.views import phone
 from helpdesk.monthly.views import month_page
 
@@ -9,6 +10,7 @@ urlpatterns = [
     path("accounts/", include("helpdesk.accounts.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", include("helpdesk.api.urls")),
+    path("set-up/", set_up, name="set-up"),
     path("metrics", metrics, name="metrics"),
     path("", include("helpdesk.inbox.urls")),
     path("", include("helpdesk.model_admin.urls")),

@@ -143,21 +143,15 @@ def delete_old_pages() -> None:
     Page.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
 
 
-def alerting_gaps() -> list[str]:
-    """What an admin must put right before an emergency is sure to reach someone, with a link."""
-    gaps = []
-    if not User.objects.on_call().exists():
-        gaps.append("nobody is on call")
-    elif not on_call_addresses() and (
-        not rota() or all(route.needs_window for route in page_routes())
-    ):
-        gaps.append("those on call can be neither paged nor e-mailed")
-    last = Page.objects.order_by("id").last()
-    if last and last.status == Page.Status.FAILED:
-        gaps.append("the last page failed")
-    if not settings.PUBLIC_URL:
-        gaps.append("links will not work until NURSEDESK_PUBLIC_URL is set")
-    return gaps
+def can_reach_on_call() -> bool:
+    """Whether anyone on call can be e-mailed, or paged without having written in first."""
+    return bool(
+        on_call_addresses() or (rota() and not all(route.needs_window for route in page_routes()))
+    )
+
+
+def has_last_page_failed() -> bool:
+    return Page.objects.values_list("status", flat=True).order_by("id").last() == Page.Status.FAILED
 
 
 def _may_be_urgent(text: str) -> bool:

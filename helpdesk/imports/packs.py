@@ -34,7 +34,7 @@ WIDTHS = {
 }
 HELP = "Help"
 INSTRUCTIONS = (
-    "Correct the Text, add rows and delete rows. Then an admin imports this sheet under Manage > "
+    "Correct the Text, add rows and delete rows. Then an admin imports this sheet under Set-up → "
     "Languages, and sees what would change. Write what you like under Notes: it is not imported.",
     "A danger phrase lifts a message that has all its words, near each other and in any order. "
     "Any one phrase is enough. An exception is a look-alike that must not count, as “blood test”.",

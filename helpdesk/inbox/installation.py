@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +74,17 @@ def set_up_desk(*, country: str, codes: Collection[str], admin: User) -> None:
         shipped = [t for entry in _read_answers() for t in entry.get("translations", {}).values()]
         SavedAnswer.objects.filter(text__in=shipped).exclude(language__in=wanted).delete()
         enqueue_learning()
+
+
+def has_own_answers() -> bool:
+    """Whether nurses are offered any wording that did not come with the desk."""
+    return SavedAnswer.objects.filter(is_active=True).exclude(text__in=_shipped_texts()).exists()
+
+
+@cache
+def _shipped_texts() -> list[str]:
+    entries = _read_answers()
+    return [t for each in entries for t in (each["text"], *each.get("translations", {}).values())]
 
 
 def _read_answers() -> list[dict[str, Any]]:

@@ -11,7 +11,6 @@ from helpdesk.monthly.figures import report_month
 from helpdesk.monthly.forms import MonthForm
 from helpdesk.monthly.sections import Layout
 from helpdesk.monthly.workbook import write_workbook
-from helpdesk.reports.views import TABS
 from helpdesk.triage.model_cache import current_rules
 
 
@@ -19,7 +18,7 @@ from helpdesk.triage.model_cache import current_rules
 @supervisor_required
 def month_page(request: HttpRequest) -> HttpResponse:
     form = MonthForm(request.GET)
-    context = {"form": form, "tabs": TABS}
+    context = {"form": form}
     if not form.is_valid():
         return render(request, "monthly/month.html", context, status=400)
 

@@ -21,27 +21,26 @@ from helpdesk.ui.tables import download_csv
 
 
 class Tab(NamedTuple):
-    title: str
+    """Those with one subject share a place in the header, and link to one another."""
+
+    subject: str
     template: str
+    title: str
     build: Callable[[date, date, Rules], Report]
 
 
+TIMES = ("Reply times", "reports/reply_times.html")
+FEEDBACK = ("Complaints and compliments", "reports/feedback.html")
 TABS = {
-    "urgency": Tab("Reply times", "reports/reply_times.html", reply_times.by_urgency),
-    "topics": Tab("By topic", "reports/reply_times.html", reply_times.by_topic),
-    "languages": Tab("By language", "reports/reply_times.html", reply_times.by_language),
-    "nurses": Tab("By nurse", "reports/reply_times.html", reply_times.by_nurse),
-    "clinics": Tab(
-        "By clinic", "reports/reply_times.html", partial(reply_times.by_place, by="clinic")
-    ),
-    "district-times": Tab(
-        "By district", "reports/reply_times.html", partial(reply_times.by_place, by="district")
-    ),
-    "volume": Tab("Volume", "reports/volume.html", volume.by_day_and_hour),
-    "feedback": Tab("Complaints and compliments", "reports/feedback.html", feedback.by_place),
-    "districts": Tab(
-        "Complaints by district", "reports/feedback.html", partial(feedback.by_place, by="district")
-    ),
+    "urgency": Tab(*TIMES, "By urgency", reply_times.by_urgency),
+    "topics": Tab(*TIMES, "By topic", reply_times.by_topic),
+    "languages": Tab(*TIMES, "By language", reply_times.by_language),
+    "nurses": Tab(*TIMES, "By nurse", reply_times.by_nurse),
+    "clinics": Tab(*TIMES, "By clinic", partial(reply_times.by_place, by="clinic")),
+    "district-times": Tab(*TIMES, "By district", partial(reply_times.by_place, by="district")),
+    "volume": Tab("Volume", "reports/volume.html", "By day and hour", volume.by_day_and_hour),
+    "feedback": Tab(*FEEDBACK, "By clinic", feedback.by_place),
+    "districts": Tab(*FEEDBACK, "By district", partial(feedback.by_place, by="district")),
 }
 
 
@@ -51,7 +50,8 @@ def report(request: HttpRequest, name: str = "urgency") -> HttpResponse:
     if name not in TABS:
         raise Http404
     tab, form = TABS[name], DateRangeForm(request.GET)
-    context = {"form": form, "tabs": TABS, "name": name, "tab": tab, "zone": settings.TIME_ZONE}
+    views = {key: each.title for key, each in TABS.items() if each.subject == tab.subject}
+    context = {"form": form, "views": views, "name": name, "tab": tab, "zone": settings.TIME_ZONE}
     if not form.is_valid():
         return render(request, tab.template, context, status=400)
 

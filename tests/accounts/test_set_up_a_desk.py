@@ -15,8 +15,7 @@ def test_from_the_printed_link_to_a_nurse_signed_in(new_desk, new_page):
     admin.get_by_label("Password").fill(PASSWORD)
     admin.get_by_role("button", name="Create my account").click()
 
-    admin.get_by_text("Manage", exact=True).click()
-    admin.get_by_role("link", name="People").click()
+    admin.get_by_role("link", name="Add your nurses").click()
     admin.get_by_role("link", name="Add person").click()
     admin.get_by_label("Username").fill("new")
     admin.get_by_role("button", name="Save").click()

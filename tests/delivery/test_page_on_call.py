@@ -9,7 +9,13 @@ from django.utils import timezone
 
 from helpdesk.accounts.models import User
 from helpdesk.delivery.models import ChannelProblem, Page, UnparsedWebhook
-from helpdesk.delivery.paging import alerting_gaps, page_on_call, poll_pages, send_test_page
+from helpdesk.delivery.paging import (
+    can_reach_on_call,
+    has_last_page_failed,
+    page_on_call,
+    poll_pages,
+    send_test_page,
+)
 from helpdesk.inbox.case_actions import return_due_checks
 from helpdesk.inbox.claims import hand_over, take_next
 from helpdesk.inbox.models import Case, Conversation, Message
@@ -133,9 +139,9 @@ def test_a_dead_channel_is_tried_for_everyone_and_again_soon(connect, fake, rece
     fake.answer(500), fake.answer(429)
     receive(EMERGENCY)
     assert [page_after(), page_after(1)] == [[FIRST, SECOND], []]
-    assert alerting_gaps() == ["the last page failed"]
+    assert has_last_page_failed()
     assert page_after(1) == [FIRST]
-    assert alerting_gaps() == []
+    assert not has_last_page_failed()
 
 
 def test_a_page_that_is_reported_failed_goes_to_the_next_person(meta, receive):
@@ -167,16 +173,13 @@ def test_staff_can_still_write_as_mothers(meta, receive, text):
     assert Message.objects.filter(channel=meta).count() == 2
 
 
-def test_admins_are_told_what_alerts_lack(connect, settings):
+def test_a_channel_that_needs_her_to_write_first_reaches_nobody_on_call(connect):
     connect("meta")
-    assert alerting_gaps() == ["those on call can be neither paged nor e-mailed"]
+    assert not can_reach_on_call()
     connect("africastalking")
-    assert alerting_gaps() == []
-    settings.PUBLIC_URL = ""
+    assert can_reach_on_call()
     User.objects.update(is_on_call=False)
-    nobody, no_links = alerting_gaps()
-    assert nobody == "nobody is on call"
-    assert "NURSEDESK_PUBLIC_URL" in no_links
+    assert not can_reach_on_call()
 
 
 def test_an_admin_sees_the_order_and_sends_a_test_page(meta, fake, client, admin, nurse, receive):

@@ -74,7 +74,7 @@ def test_new_dates_keep_the_chosen_source_and_language(desk, browse, admin):
 
 def test_the_demo_says_that_its_history_is_simulated(browse, admin, settings):
     settings.DEMO = True
-    assert "labels are simulated" in browse(admin).get("/model/").text
+    assert "are simulated" in browse(admin).get("/model/").text
 
 
 def test_a_missed_message_opens_with_a_click(answered, browse, admin):

@@ -75,7 +75,7 @@ def test_dates_in_the_wrong_order_are_explained(client, desk, admin):
 def test_only_the_demo_says_its_history_is_simulated(client, desk, admin, settings, is_demo):
     settings.DEMO = is_demo
     client.force_login(admin)
-    assert ("This history is simulated" in client.get("/reports/").text) == is_demo
+    assert ("are simulated" in client.get("/reports/").text) == is_demo
 
 
 @pytest.fixture

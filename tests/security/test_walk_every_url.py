@@ -37,7 +37,7 @@ FOR_NURSES = """
 FOR_SUPERVISORS = """
     /team/  /team/second-looks/*/  /team/replies/  /team/replies/*/
     /team/complaints/  /team/complaints/*/
-    /reports/  /reports/*/  /reports/month/  /api/v1/reports/monthly/
+    /reports/  /reports/*/  /reports/volume/  /reports/month/  /api/v1/reports/monthly/
     /early-warning/  /early-warning/messages/  /early-warning/alerts/  /early-warning/alerts/*/
     /api/v1/surveillance/counts/  /api/v1/surveillance/alerts/
     /api/v1/surveillance/alerts/*/acknowledge/

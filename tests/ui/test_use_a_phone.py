@@ -4,7 +4,10 @@ from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
 
-PAGES = ["labels/", "signs/1/", "model/", "reports/", "hours/", "admin/accounts/auditentry/"]
+PAGES = [
+    *("set-up/", "labels/", "signs/1/", "model/", "reports/", "hours/"),
+    "admin/accounts/auditentry/",
+]
 
 
 def test_no_link_filter_or_alarm_is_out_of_sight(running_desk, page):
@@ -12,7 +15,8 @@ def test_no_link_filter_or_alarm_is_out_of_sight(running_desk, page):
     running_desk.sign_in(page, role="admin")
     for path in PAGES:
         page.goto(f"{running_desk.url}/{path}")
-        expect(page.get_by_role("link", name="Model", exact=True)).to_be_in_viewport(ratio=1)
+        expect(page.get_by_role("link", name="Team", exact=True)).to_be_in_viewport(ratio=1)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         assert_accessible(page)
 
     filters = page.locator("#changelist-filter")

@@ -117,7 +117,7 @@ def welcome(request: HttpRequest, token: str) -> HttpResponse:
     if len(country_zones().get(country, ())) > 1 and not settings.GIVEN_TIME_ZONE:
         messages.info(request, "Your country has several time zones. Check that this is yours.")
         return accept_password(request, admin, destination=reverse("country"))
-    return accept_password(request, admin, destination=settings.LOGIN_REDIRECT_URL)
+    return accept_password(request, admin, destination=reverse("set-up"))
 
 
 @admin_required

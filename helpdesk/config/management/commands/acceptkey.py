@@ -11,7 +11,7 @@ class Command(BaseCommand):
     def handle(self, **options: Any) -> None:
         accept_secret_key()
         self.stderr.write(
-            "The new key is accepted. Enter each channel's settings again under Manage → Channels, "
+            "The new key is accepted. Enter each channel's settings again under Set-up → Channels, "
             "and give its provider the new webhook address.",
             self.style.SUCCESS,
         )

@@ -33,6 +33,6 @@ class Command(BaseCommand):
         if language.code in shipped_packs():
             self.stdout.write("Its pack is model-written: no clinician or speaker has checked it.")
         else:
-            self.stdout.write("No pack ships for it. Write its words under Manage > Languages.")
+            self.stdout.write("No pack ships for it. Write its words under Set-up → Languages.")
         if lapsed := before - signed_off.count():
             self.stdout.write(f"Its phrases ended the sign-off of {lapsed} of the danger signs.")
