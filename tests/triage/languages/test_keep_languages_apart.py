@@ -29,7 +29,11 @@ MATCHER = SignMatcher(
     [
         SignRule(
             "bleeding",
-            {"en": ["bleeding"], "zu": ["igazi/uwe"], "xx": ["khoon/खून", "except: bleeding jaanch"]},
+            {
+                "en": ["bleeding"],
+                "zu": ["igazi/uwe"],
+                "xx": ["khoon/खून", "except: bleeding jaanch"],
+            },
         ),
         SignRule("still", {"en": ["[baby] not moving"], "xx": ["[baby] hil nahi"]}),
         SignRule("breath", {"xx": ['"साँस फूल*"', "बुख़ार 39", "बेहोश"]}),
