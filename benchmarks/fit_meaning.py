@@ -25,6 +25,7 @@ from helpdesk.triage.learning import new_model
 from helpdesk.triage.models import STARTER, Scheme
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.starter import loading
+from helpdesk.triage.understanding import measure_baselines
 
 OTHER_LANGUAGES = Path(__file__).with_name("other_languages.csv")
 
@@ -35,7 +36,8 @@ def train(rows: list[dict], rules: Rules, encoder: CachedEncoder) -> Assessor:
         [rules.find_label(Scheme.URGENCY, row["urgency"]).pk for row in rows],
         [loading.starter_weight(Scheme.URGENCY, row) for row in rows],
     )
-    return Assessor(rules, {Scheme.URGENCY: model, STARTER: model})
+    baselines = measure_baselines(lambda texts: encoder.featurise(texts).vectors)
+    return Assessor(rules, {Scheme.URGENCY: model, STARTER: model}, baselines=baselines)
 
 
 def score(rows: list[dict], assessor: Assessor, encoder: CachedEncoder) -> list[dict]:

@@ -122,13 +122,15 @@ class BlendedScorer:
 
     def score(self, batch: Batch | OneText) -> Floats:
         """(texts, labels) Weigh each feature, add up each text's weights, and add the prior."""
-        return batch.sum_by_text(self._weigh(batch.hashes)) + self.baseline
+        scores: Floats = batch.sum_by_text(self._weigh(batch.hashes)) + self.baseline
+        return scores
 
     def score_left_out(self, batch: Batch) -> Floats:
         """(texts, labels) What each text would score had no copy of it been learned."""
         scores, examples = score_left_out(self._counts, batch)
         blended = np.tensordot(self._weights.ravel(), scores, 1)
-        return blended + log_prior(examples) + self._biases
+        total: Floats = blended + log_prior(examples) + self._biases
+        return total
 
     def explain(self, batch: Batch) -> tuple[Floats, Floats]:
         """The parts of the only text's scores: (written words, labels), and (labels,) the rest.

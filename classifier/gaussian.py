@@ -76,7 +76,7 @@ class GaussianScorer:
         sizes = self._sums.copies.examples
         stretch = sizes / np.maximum(sizes - copies, 1)
         removed = np.where(copies < sizes, copies * stretch * weights, 0)
-        for row in removed.any(axis=1).nonzero()[0]:
+        for row in np.flatnonzero(removed.any(axis=1)):
             own = removed[row].nonzero()[0]
             products = half[row, own, None] + half[row] + between[own]
             inner = np.diag(1 / removed[row, own]) - products[:, own]

@@ -6,6 +6,7 @@ so no message is ever ranked by a model that has learned half. Turning off is th
 
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from helpdesk.inbox.refining import (
 from helpdesk.inbox.rescoring import retrainer
 from helpdesk.triage import meaning
 from helpdesk.triage.models import Example, TriageState
+from helpdesk.triage.understanding import measure_baselines
 
 ROWS_PER_WRITE = 2_000
 
@@ -49,8 +51,10 @@ def turn_on(*, encoder: str, bar: Progress) -> None:
     """When it returns, the examples are learned and the queue is rescored, with no worker."""
     if TriageState.load().encoder != encoder:
         _stop_using_vectors(bar)
+        name = meaning.load_encoder(encoder).name
+        baselines = measure_baselines(partial(meaning.encode, encoder=encoder))
         unclaimed = TriageState.objects.filter(encoder="")  # Another host may have been quicker.
-        unclaimed.update(encoder=encoder, encoder_name=meaning.load_encoder(encoder).name)
+        unclaimed.update(encoder=encoder, encoder_name=name, encoder_baselines=baselines)
     _encode_all(
         "Reading examples", meaning.examples_to_encode(), meaning.encode_examples, encoder, bar
     )
@@ -87,7 +91,9 @@ def _stop_using_vectors(bar: Progress) -> None:
     if TriageState.load().encoder_in_use:
         _learn(bar)
     unused = TriageState.objects.filter(wants_meaning=False, has_meaning=False)
-    unused.update(encoder="", encoder_name="", encoder_seen_at=None, encoder_problem="")
+    unused.update(
+        encoder="", encoder_name="", encoder_baselines=b"", encoder_seen_at=None, encoder_problem=""
+    )
     encoded = Example.objects.exclude(vector=None)
     _in_batches(encoded, lambda rows: rows.update(vector=None, is_vector_new=False))
     for model in (MessageVector, JoinedVector, AnswerVector):

@@ -16,7 +16,7 @@ from helpdesk.triage.assessment import Assessment, Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.learning import Weighed, new_model
 from helpdesk.triage.meaning import encode
-from helpdesk.triage.models import DESK_WEIGHT, STARTER, Example, Scheme
+from helpdesk.triage.models import DESK_WEIGHT, STARTER, Example, Scheme, TriageState
 from helpdesk.triage.rules import Rules, UnknownLabelError
 from helpdesk.triage.upkeep import sample_for_blend, thin_routine
 
@@ -103,7 +103,8 @@ def train_assessor(
         models[Scheme.TOPIC] = _train(Scheme.TOPIC, meanings, _starter_examples(Scheme.TOPIC))
     else:
         rules = Rules(rules.labels.values(), (), rules.policy)
-    return ReplayAssessor(rules, models, trust=trust, meanings=meanings)
+    baselines = bytes(TriageState.load("encoder_baselines").encoder_baselines)
+    return ReplayAssessor(rules, models, trust=trust, baselines=baselines, meanings=meanings)
 
 
 def _read_messages(

@@ -80,7 +80,11 @@ def take_reader(*, with_meaning: bool = False) -> Reader | None:
     offered = sorted(label.pk for label in without_signs.choices(Scheme.SYNDROME))
     encoder = serving.encoder if with_meaning else ""
     assessor = Assessor(
-        without_signs, {Scheme.SYNDROME: model}, shortfalls=serving.shortfalls, encoder=encoder
+        without_signs,
+        {Scheme.SYNDROME: model},
+        shortfalls=serving.shortfalls,
+        encoder=encoder,
+        baselines=serving.baselines,
     )
     stamp = hashlib.blake2b(repr((version, offered, encoder)).encode(), digest_size=16).hexdigest()
     return Reader(stamp, assessor)

@@ -74,6 +74,8 @@ class Assessor:
     evidence: EvidenceCache = field(default_factory=EvidenceCache)
     encoder: str = ""
     """The one whose vectors the models have learned. Empty while meaning is off."""
+    baselines: bytes = b""
+    """That encoder's, from `understanding.py`. Without them, no vector is believed."""
 
     def assess(
         self,
@@ -149,7 +151,9 @@ class Assessor:
 
     @cached_property
     def _suggester(self) -> Suggester:
-        return Suggester(self.rules, self.models, self.trust, self.shortfalls, self.evidence)
+        return Suggester(
+            self.rules, self.models, self.trust, self.shortfalls, self.evidence, self.baselines
+        )
 
     def judge(
         self,

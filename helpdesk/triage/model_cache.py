@@ -79,7 +79,7 @@ class LocalCopy:
 
     def _make_assessor(self, triage_version: TriageVersion) -> Assessor:
         rules = self.rules(triage_version.rules_stamp)
-        state = TriageState.load("trust", "encoder", "has_meaning")
+        state = TriageState.load("trust", "encoder", "encoder_baselines", "has_meaning")
         encoder = state.encoder_in_use
         shortfalls = find_shortfalls(self.models, rules)
         return Assessor(
@@ -91,6 +91,7 @@ class LocalCopy:
             shortfalls,
             self.evidence,
             encoder,
+            bytes(state.encoder_baselines),
         )
 
     def _catch_up(self, version: int) -> bool:

@@ -302,6 +302,9 @@ class TriageState(SingleRow):
         max_length=16, blank=True, help_text="The digest of the one whose vectors are stored."
     )
     encoder_name = models.TextField(blank=True)
+    encoder_baselines = models.BinaryField(
+        default=b"", help_text="Its mean vectors of English and of nonsense."
+    )
     wants_meaning = models.BooleanField(default=False, help_text="A rebuild learns the vectors.")
     has_meaning = models.BooleanField(default=False, help_text="The published models hold them.")
     encoder_seen_at = models.DateTimeField(null=True, help_text="When it last worked in a worker.")

@@ -10,10 +10,14 @@ from helpdesk.triage import risk as risks
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import STARTER, Scheme
 from helpdesk.triage.rules import Rules
+from helpdesk.triage.understanding import GUESSED, UNDERSTOOD, measure_understanding
 
 FAMILIAR = 0.65
 """Below this familiarity a text needs a look. Other languages mostly score under 0.6, and
 misspelt messages in a known one over 0.75."""
+
+HALF_READ = FAMILIAR / 2
+"""The familiarity of a text whose risk may raise it, but which otherwise needs a look."""
 
 MOST_CACHED_TEXTS = 30_000
 
@@ -95,43 +99,45 @@ class Suggester:
     trust: float
     shortfalls: Mapping[str, str]
     evidence: EvidenceCache
+    baselines: bytes
 
     def read(self, features: Features) -> list[Reading]:
+        """A text that the encoder could not understand is read as though meaning were off."""
         if not any(features.vectors):
             return self._read_words(features)
-        if not self._reads_meaning():
+        if not (desk := self._model_for_meaning()):
             return self._read_words(features.without_vectors())
-        # An encoder makes little of emoji or figures alone, and must not pass them as read.
-        has_meaning = [
-            vector is not None and any(map(str.isalpha, text))
-            for text, vector in zip(features, features.vectors, strict=True)
-        ]
+        understanding = measure_understanding(features, self.baselines)
         readings: dict[int, Reading] = {}
-        if places := [place for place, has in enumerate(has_meaning) if has]:
-            readings.update(zip(places, self._read_meaning(features.pick(places)), strict=True))
-        if places := [place for place, has in enumerate(has_meaning) if not has]:
-            plain = features.pick(places).without_vectors()
-            readings.update(zip(places, self._read_words(plain), strict=True))
+        if read := {place: each for place, each in enumerate(understanding) if each >= GUESSED}:
+            by_meaning = self._read_meaning(desk, features.pick(read), list(read.values()))
+            readings.update(zip(read, by_meaning, strict=True))
+        if rest := [place for place in range(len(features)) if place not in read]:
+            by_words = self._read_words(features.pick(rest).without_vectors())
+            readings.update(zip(rest, by_words, strict=True))
         return [readings[place] for place in range(len(features))]
 
     @property
     def _routine_id(self) -> int:
         return self.rules.urgencies[Band.ROUTINE].pk
 
-    def _reads_meaning(self) -> bool:
-        desk, starter = self.models.get(Scheme.URGENCY), self.models.get(STARTER)
+    def _model_for_meaning(self) -> TextClassifier | None:
+        """The desk's urgency model, or early warning's syndrome model, if vectors can be scored."""
+        desk = next(filter(None, map(self.models.get, Scheme)), None)
+        starter = self.models.get(STARTER)
         is_starter_ready = starter is None or not starter.labels or starter.reads_meaning
-        return desk is not None and desk.reads_meaning and is_starter_ready
+        return desk if desk and desk.reads_meaning and is_starter_ready else None
 
     def _read_words(self, features: Features) -> list[Reading]:
         urgencies, topics, syndromes = (self._suggest(scheme, features) for scheme in Scheme)
         familiarity, urgencies = self._anchor_to_starter(features, urgencies)
         return list(map(Reading, familiarity, urgencies, topics, syndromes))
 
-    def _read_meaning(self, features: Features) -> list[Reading]:
+    def _read_meaning(
+        self, desk: TextClassifier, features: Features, understanding: Sequence[float]
+    ) -> list[Reading]:
         """By words and meaning, at the risk that `meaning_risk.py` describes."""
-        desk, starter = self.models[Scheme.URGENCY], self.models.get(STARTER)
-        routine_id = self._routine_id
+        starter, routine_id = self.models.get(STARTER), self._routine_id
         familiarity = desk.familiarity(features).tolist()
         shares = list(map(meaning_risk.trust_in_words, familiarity))
         urgencies, topics, syndromes = (self._suggest(each, features, shares) for each in Scheme)
@@ -140,11 +146,14 @@ class Suggester:
             steady = meaning_risk.weigh(starter, desk, routine_id, features, evidence)
             trusts = meaning_risk.limit_trust(self.trust, desk, routine_id, features, evidence)
             urgencies = list(map(self._mix, urgencies, steady, trusts))
-            familiarity = [1.0] * len(features)
+            # A text is Routine only if its meaning is understood, or its words are wholly trusted.
+            familiarity = [
+                1.0 if understood >= UNDERSTOOD or share == 1 else HALF_READ
+                for understood, share in zip(understanding, shares, strict=True)
+            ]
         else:
             # Only the starter model has been measured in languages that it was never taught.
-            # Without it, meaning can raise a text in one, but the rest still need a look.
-            familiarity = [max(each, FAMILIAR / 2) for each in familiarity]
+            familiarity = [max(each, HALF_READ) for each in familiarity]
         return list(map(Reading, familiarity, urgencies, topics, syndromes))
 
     def _anchor_to_starter(

@@ -84,3 +84,9 @@ def test_triage_uses_the_model_once_it_is_on(desk, prepared, tmp_path, catch_up)
     assert MODEL in run("meaning", "on", "--model", prepared)
     after = json.loads(run("triage", tmp_path / "new.csv"))["topic"]
     assert after["probabilities"]["feeding"] > before["probabilities"]["feeding"]
+
+    # This encoder knows only English, so it must not pass any of these as Routine.
+    unread = ["kichanga changu hakipumui", "ህፃኑ መተንፈስ አቅቶታል", "बच्चा सांस नहीं ले रहा", "xqzv jjkw"]
+    (tmp_path / "new.csv").write_text("\n".join(["text", *unread]))
+    results = map(json.loads, run("triage", tmp_path / "new.csv").splitlines())
+    assert [each["band"] == "routine" for each in results] == [False] * len(unread)

@@ -22,6 +22,16 @@ def encode(urgencies, noise=0.0):
     return round_vectors(means + noise * np.random.default_rng(0).normal(size=means.shape))
 
 
+ENGLISH = encode(THEMES).mean(axis=0)
+NONSENSE = round_vectors([[0, 0, 0, 1, 1, -1, -1, 0], [0, 0, 0, 0, -1, 1, -1, 1]])
+
+
+def garble(urgency, kind, understood):
+    """A vector that is only so far from one kind of nonsense towards its urgency."""
+    mixed = understood * encode([urgency])[0] + (1 - understood) * NONSENSE[kind]
+    return np.rint(mixed).astype(np.int8)
+
+
 @pytest.fixture
 def assessor(desk):
     rules = current_rules()
@@ -36,7 +46,8 @@ def assessor(desk):
         Scheme.URGENCY: TextClassifier.from_bytes(starter.to_bytes()),
         Scheme.TOPIC: TextClassifier().fit(features, topics),
     }
-    return Assessor(rules, models)
+    baselines = np.rint([ENGLISH, *NONSENSE]).astype(np.int8).tobytes()
+    return Assessor(rules, models, baselines=baselines)
 
 
 def bands(assessor, text, *meanings):
@@ -55,6 +66,30 @@ def test_a_language_with_no_pack_is_sorted_by_its_meaning(assessor):
     assert [each.band for each in assessments] == [Band.EMERGENCY, Band.URGENT, Band.ROUTINE]
     first, second = assessor.rules.choices(Scheme.TOPIC)[:2]
     assert [each.topic.label_id for each in assessments] == [first.pk, first.pk, second.pk]
+
+
+@pytest.mark.parametrize("kind", [0, 1])
+def test_what_the_encoder_takes_for_nonsense_is_read_as_though_meaning_were_off(assessor, kind):
+    texts = [TEXT, "my baby is dizzy"]
+    assessments = assessor.assess(texts, vectors=[garble("routine", kind, 0.3)] * 2)
+    assert assessments == assessor.assess(texts)
+    assert assessments[0].band == Band.REVIEW
+
+
+def test_what_the_encoder_half_understands_can_be_raised_but_is_never_routine(assessor):
+    vectors = [garble(urgency, 0, 0.6) for urgency in ("urgent", "routine", "routine")]
+    assessments = assessor.assess([TEXT, TEXT, "my baby is the grant"], vectors=vectors)
+    assert [each.band for each in assessments] == [Band.URGENT, Band.REVIEW, Band.ROUTINE]
+
+
+def test_no_vector_is_believed_without_the_encoders_baselines(assessor):
+    assert bands(replace(assessor, baselines=b""), TEXT, "routine") == [Band.REVIEW]
+
+
+def test_a_syndrome_model_alone_reads_meaning_as_early_warning_has_it(assessor):
+    alone = replace(assessor, models={Scheme.SYNDROME: assessor.models[Scheme.TOPIC]})
+    urgent, routine = alone.assess([TEXT] * 2, vectors=encode(["urgent", "routine"]))
+    assert urgent.syndrome.label_id != routine.syndrome.label_id
 
 
 def test_words_that_only_happen_to_be_known_count_for_nothing(assessor):
