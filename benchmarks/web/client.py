@@ -18,6 +18,10 @@ CSRF_TOKEN = "b" * 32
 WEBHOOK_SECRET = secrets.token_hex(16)
 
 
+class NotFoundError(RuntimeError):
+    pass
+
+
 class Answer(NamedTuple):
     milliseconds: float
     sent: bytes
@@ -64,7 +68,8 @@ class Client:
         connection.close()
         is_sign_in = "login" in response.getheader("Location", "")
         if response.status >= 400 or is_sign_in:
-            raise RuntimeError(f"{method} {path} gave {response.status}")
+            error = NotFoundError if response.status == 404 else RuntimeError
+            raise error(f"{method} {path} gave {response.status}")
         return Answer(milliseconds, sent, response.getheader("Content-Encoding") == "gzip")
 
 

@@ -115,7 +115,7 @@ class Workshop:
         if self.postgres:
             environment |= {
                 "DATABASE_URL": self._new_database(database, template),
-                "REDIS_URL": self.redis,
+                "REDIS_URL": f"{self.redis}/{1 if self.checkout else 0}",
                 "NURSEDESK_SECRET_KEY": "only-for-benchmarks-" * 3,
             }
         return environment

@@ -1,10 +1,10 @@
-"""The queue, intake, learning and a busy shift."""
+"""A busy shift, search, learning, the queue and intake."""
 
 import itertools
 import random
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
@@ -15,6 +15,7 @@ from benchmarks.web.servers import Desk, wait_until_quiet
 
 MESSAGES = "/api/v1/messages/"
 PEER_ROWS = "?draw=1&start=0&length=50&order[0][column]=2&order[0][dir]=asc"
+PANE_ONLY = {"HX-Request": "true", "X-Pane": "1"}  # Version 0.1.0 reads the second.
 SHIFT_SECONDS = 40
 LONGEST_RELABEL = 10
 numbers = itertools.count()
@@ -23,7 +24,13 @@ Results = dict[str, list[str]]
 """For each measure, a result for each desk."""
 
 
-def in_turn(*measures: Callable[[], float], rounds: int) -> list[list[float]]:
+def compared(milliseconds: Iterable[float]) -> list[str]:
+    """Each desk's time and, if there are two, the first as a share of the second."""
+    ours, *beside = milliseconds
+    return [f"{each:,.0f} ms" for each in (ours, *beside)] + [f"{ours / b:.2f}" for b in beside]
+
+
+def in_turn(*measures: Callable[[], Any], rounds: int) -> list[list[Any]]:
     """Each measure's results. Taking turns spreads the machine's slow spells over all alike."""
     results = [[] for _ in measures]
     for _ in range(rounds):
@@ -50,38 +57,15 @@ def load_queue(desk: Desk) -> Answer:
 def time_queue_page(desks: Sequence[Desk], peer: Client) -> Results:
     rows_path = re.search(r"/datatables_ticket_list/[^\"']+", peer.page("/tickets/").text)[0]
     assert len(peer.page(rows_path + PEER_ROWS).json()["data"]) == 50
-    weights = []
-    for desk in desks:
-        page = desk.nurses[0].page("/")
-        assert page.text.count('class="row ') == 50
-        weights.append(len(page.sent) + weigh_static_files(desk.nurses[0], page.text))
+    assert all(desk.nurses[0].page("/").text.count('class="row ') == 50 for desk in desks)
+    wait_until_quiet()
     loads = [partial(load_queue, desk) for desk in desks]
     *ours, theirs = medians(*loads, partial(peer.page, rows_path + PEER_ROWS), pause=2, rounds=15)
     return {
         f"Queue page (the peer: {theirs:.0f} ms)": [
             f"{each:.1f} ms: {theirs / each:.1f} times as fast" for each in ours
         ],
-        "Its first load, compressed": [f"{each / 1000:.0f} kB" for each in weights],
     }
-
-
-def time_larger_queue(desk: Desk, larger: Desk) -> Results:
-    loads = [partial(load_queue, each) for each in (desk, larger)]
-    usual, ten_times = medians(*loads, pause=2, rounds=15)
-    return {"Queue page, ten times the size": [f"{ten_times / usual:.2f} times slower"]}
-
-
-def weigh_static_files(client: Client, page: str) -> int:
-    """Compressed bytes of the files that a page names, and of the scripts that those import."""
-    sizes, paths = {}, re.findall(r'"(/static/[^"]+)"', page)
-    while paths:
-        if (path := paths.pop()) not in sizes:
-            file = client.page(path)
-            sizes[path] = len(file.sent)
-            if path.endswith(".js"):
-                imported = re.findall(r'(?:from|import) "\./([^"]+)"', file.text)
-                paths += [f"/static/js/{name}" for name in imported]
-    return sum(sizes.values())
 
 
 def time_intake(desks: Sequence[Desk], peer: Client, texts: Iterator[str]) -> Results:
@@ -112,8 +96,8 @@ def time_intake(desks: Sequence[Desk], peer: Client, texts: Iterator[str]) -> Re
     theirs, *ours = map(median, rounds)
     cells = [f"{each:.0f} a second: {each / theirs:.1f} times" for each in ours]
     return {
-        f"Single messages by API (the peer: {theirs:.0f})": cells[: len(desks)],
-        "Single messages by webhook": cells[len(desks) :],
+        f"Single intake by API (the peer: {theirs:.0f} a second)": cells[: len(desks)],
+        "Single intake by webhook": cells[len(desks) :],
     }
 
 
@@ -140,22 +124,45 @@ def time_relabel(desks: Sequence[Desk], texts: Iterator[str]) -> Results:
             if time.perf_counter() > started + LONGEST_RELABEL:
                 break
             time.sleep(0.05)
-        return time.perf_counter() - started
+        return 1000 * (time.perf_counter() - started)
 
     chosen = [f"{next(texts)} {random.random()}" for _ in range(20)]
     relabels = [partial(relabel, desk.admin, iter(chosen)) for desk in desks]
     rounds = in_turn(*relabels, rounds=len(chosen))
+    results = {"Relabel to reordered queue, 95th percentile": compared(map(percentile_95, rounds))}
+    stuck = [sum(one > LONGEST_RELABEL * 1000 for one in each) for each in rounds]
+    if any(stuck):
+        results[f"Copies whose risk had not moved in {LONGEST_RELABEL} s"] = list(map(str, stuck))
+    return results
+
+
+def time_search(desks: Sequence[Desk]) -> Results:
+    """The whole page. The words are common ones, which is the index's harder case."""
+    searches = [partial(desk.nurses[0].page, "/?q=nowhere+to+be+found") for desk in desks]
+    assert not any('class="row ' in search().text for search in searches)
+    wait_until_quiet()
+    return {"A search with no match": compared(medians(*searches, rounds=15))}
+
+
+def time_shifts(desks: Sequence[Desk], texts: Iterator[str]) -> Results:
+    for desk in desks:  # A process compiles each template when it is first used.
+        for nurse in desk.nurses[:4]:
+            deal_with_one(nurse)
+    shifts = in_turn(*(partial(work_shift, desk, texts) for desk in desks), rounds=2)
+    answered = [list(itertools.chain(*each)) for each in shifts]
     return {
-        "Relabel to reordered queue, median": [f"{median(each):.2f} s" for each in rounds],
-        "Its 95th percentile": [f"{percentile_95(each):.2f} s" for each in rounds],
-        f"Copies whose risk had not moved in {LONGEST_RELABEL} s": [
-            f"{sum(one > LONGEST_RELABEL for one in each)} of {len(each)}" for each in rounds
-        ],
+        f"{name} among 50 nurses, 95th percentile": compared(
+            percentile_95(times[step] for times in each) for each in answered
+        )
+        for step, name in enumerate(["Opening", "Sending"])
     }
 
 
-def time_shift(desk: Desk, texts: Iterator[str]) -> str:
-    """Each nurse polls every two seconds and deals with a mother every twenty."""
+def work_shift(desk: Desk, texts: Iterator[str]) -> list[tuple[float, float]]:
+    """Twenty messages arrive a second. Any error ends the benchmark.
+
+    Each nurse polls every two seconds and deals with a mother every twenty.
+    """
     end = time.monotonic() + SHIFT_SECONDS
 
     def every(seconds: float) -> Iterator[int]:
@@ -166,12 +173,12 @@ def time_shift(desk: Desk, texts: Iterator[str]) -> str:
             time.sleep(max(due - time.monotonic(), 0))
             yield step
 
-    def work(nurse: Client) -> list[float]:
+    def work(nurse: Client) -> list[tuple[float, float]]:
         times, turn = [], random.randrange(10)
         for step in every(2):
-            times.append(nurse.page("/live/?list", **{"X-Background": "1"}).milliseconds)
+            nurse.page("/live/?list", **{"X-Background": "1"})
             if step % 10 == turn:
-                times += deal_with_one(nurse)
+                times.append(deal_with_one(nurse))
         return times
 
     def send(messages: list[dict[str, str]]) -> None:
@@ -179,23 +186,19 @@ def time_shift(desk: Desk, texts: Iterator[str]) -> str:
             desk.admin.call(MESSAGES, messages[step])
 
     with ThreadPoolExecutor(len(desk.nurses) + 5) as pool:
-        senders = [pool.submit(send, new_messages(texts, 5 * SHIFT_SECONDS)) for _ in range(5)]
-        nurses = [pool.submit(work, nurse) for nurse in desk.nurses]
-    errors = sum(each.exception() is not None for each in senders + nurses)
-    times = [each for nurse in nurses if not nurse.exception() for each in nurse.result()]
-    return f"{errors} errors; pages {percentile_95(times):.0f} ms"
+        sent = pool.map(send, [new_messages(texts, 5 * SHIFT_SECONDS) for _ in range(5)])
+        worked = pool.map(work, desk.nurses)
+        list(sent)
+        return list(itertools.chain(*worked))
 
 
-def deal_with_one(nurse: Client) -> list[float]:
-    taken = nurse.call("/api/v1/queue/next/", {})
-    row, pane = taken.json(), {"HX-Request": "true"}
+def deal_with_one(nurse: Client) -> tuple[float, float]:
+    """The times to open her conversation, and from Send until the next page has come."""
+    row = nurse.call("/api/v1/queue/next/", {}).json()
     path, seen = f"/conversations/{row['conversation']}/", row["messages"][-1]["id"]
     reply = {"text": "Thank you.", "seen": seen, "seen_reply": 0, "key": seen, "urgency": "urgent"}
-    answers = [
-        taken,
-        nurse.page(path, **pane),
-        nurse.page(f"{path}draft/", {"text": "Thank"}),
-        nurse.page(f"{path}do/reply/", reply | {"despite_warnings": "on"}),
-        nurse.page(f"{path}done/", **pane),
-    ]
-    return [answer.milliseconds for answer in answers]
+    opened = nurse.page(path, **PANE_ONLY)
+    nurse.page(f"{path}draft/", {"text": "Thank"})
+    sent = nurse.page(f"{path}do/reply/", reply | {"despite_warnings": "on"})
+    done = nurse.page(f"{path}done/", **PANE_ONLY)
+    return opened.milliseconds, sent.milliseconds + done.milliseconds
