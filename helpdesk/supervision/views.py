@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from helpdesk.accounts.access import signed_in_user, supervisor_required
+from helpdesk.accounts.access import is_background, signed_in_user, supervisor_required
 from helpdesk.accounts.audit import record_view
 from helpdesk.errors import RefusedError
 from helpdesk.inbox import queue
@@ -52,7 +52,8 @@ def team_now(request: HttpRequest) -> HttpResponse:
         "overdue_case_total": overdue_cases.count(),
         **present_cases(overdue_cases[:PER_PAGE]),
     }
-    return render(request, "supervision/team.html", context)
+    template = "team_now" if is_background(request) else "team"
+    return render(request, f"supervision/{template}.html", context)
 
 
 @require_POST

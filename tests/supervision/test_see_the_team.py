@@ -137,3 +137,13 @@ def test_each_nurse_is_shown_with_her_work(receive, nurse, other_nurse, admin, a
         (nurse, True, [held.conversation], 0, 0, 0),
         (other_nurse, False, [], 2, 1, 2),
     ]
+
+
+def test_the_page_keeps_up_without_counting_as_work(screen, receive, nurse, supervisor):
+    assert 'hx-get="/team/?show=cleared"' in screen.get("/team/?show=cleared").text
+    User.objects.update(active_at=None)
+    receive().conversation.second_looks.create(kind="died", nurse=nurse)
+    polled = screen.get("/team/", headers={"X-Background": "1"}).text
+    assert "<b>1</b> For a second look" in polled
+    assert "<html" not in polled
+    assert not User.objects.at_work().exists()
