@@ -20,7 +20,7 @@ from helpdesk.inbox.labelling import (
     example_update,
     relabel_message,
 )
-from helpdesk.inbox.models import Conversation, Decision, Message, Reply, SavedAnswer, Wait
+from helpdesk.inbox.models import Case, Conversation, Decision, Message, Reply, SavedAnswer, Wait
 from helpdesk.register.clinics import save_clinic
 from helpdesk.surveillance.alerts import acknowledge_alert, open_alerts
 from helpdesk.surveillance.watching import check_for_rises, count_older_days
@@ -40,6 +40,12 @@ USUAL_MINUTES_WAITED = {Band.EMERGENCY: 7, Band.URGENT: 30, Band.REVIEW: 90, Ban
 SHARE_LABELLED_BLIND = 0.08
 SHARE_JUDGED_GRAVER = 0.015
 MESSAGES_PER_MOTHER = 3
+USUAL_OUTCOMES = {
+    Case.Outcome.REACHED_CARE: 70,
+    Case.Outcome.RESOLVED_AT_HOME: 18,
+    Case.Outcome.UNREACHABLE: 8,
+    Case.Outcome.DECLINED_CARE: 4,
+}
 
 
 CLUSTER_PLACE = "Mamelodi"
@@ -81,6 +87,7 @@ def fill_demo() -> None:
     )
     texts = {row["text"] for row in known}
     teach_from([message for message in history if message.text in texts])
+    simulate_past_cases(history)
     simulate_cluster()
     leave_work_for_review()
     play_cases()
@@ -154,6 +161,29 @@ def teach_from(messages: Sequence[Message]) -> None:
     teach(example_update(decision.message, decision) for decision in decisions)
     for decision in decisions:
         backdate_example(decision)
+
+
+def simulate_past_cases(messages: Sequence[Message]) -> None:
+    """Give each urgent message of the history a case that has ended."""
+    chance, cases = random.Random(0), []
+    urgent = [message for message in messages if message.band <= Band.URGENT]
+    waits = Wait.objects.in_bulk([message.wait_id for message in urgent])
+    for message in urgent:
+        wait = waits[message.wait_id]
+        ended_at = min(wait.ended_at + timedelta(hours=chance.uniform(1, 12)), timezone.now())
+        case = Case(
+            conversation_id=message.conversation_id,
+            message_id=message.pk,
+            band=message.band,
+            nurse_id=wait.nurse_id,
+            opened_at=wait.ended_at,
+            check_back_at=ended_at,
+            outcome=chance.choices(list(USUAL_OUTCOMES), list(USUAL_OUTCOMES.values()))[0],
+            closed_at=ended_at,
+            closed_by_id=wait.nurse_id,
+        )
+        cases.append(case)
+    insert_all(cases)
 
 
 def simulate_cluster() -> None:
