@@ -1,6 +1,6 @@
 """The month's figures as they may be shown. The page, the workbook and the API all use these."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from typing import TypedDict
 
@@ -8,11 +8,12 @@ from django.utils import timezone
 
 from helpdesk.inbox.clinics import Directory
 from helpdesk.inbox.models import Case, Desk
-from helpdesk.monthly.counting import Month
+from helpdesk.monthly.counting import NONE, Month
 from helpdesk.monthly.hiding import (
     FEWEST,
     HIDDEN,
     Parts,
+    blur_share,
     find_part,
     hide_count,
     hide_parts,
@@ -106,13 +107,19 @@ class Screen:
         return self.places(counts) if self.is_place else {**list_parts(counts)}
 
     def places(self, counts: Mapping[str, int]) -> Parts:
-        return {HIDDEN: None} if self.hides_all else hide_parts(counts)
+        if self.hides_all:
+            return {HIDDEN: None}
+        # A few messages from nowhere are the programme's own count, and need hide no district.
+        points_to_a_place = any(is_small(count) for key, count in counts.items() if key != NONE)
+        return hide_parts(counts) if self.is_place or points_to_a_place else {**list_parts(counts)}
 
-    def times(self, waits: Figures | None, *, with_share: bool) -> TimesData:
+    def times(
+        self, waits: Figures | None, *, show_share: Callable[[float], float | None]
+    ) -> TimesData:
         median = ninetieth = share = None
         if waits and not (self.hides_all or (self.is_place and waits.answered < FEWEST)):
             median, ninetieth = waits.median, waits.ninetieth
-            share = waits.share_in_time if with_share else None
+            share = None if waits.share_in_time is None else show_share(waits.share_in_time)
         return TimesData(
             median_minutes=median.seconds / 60 if median else None,
             median_may_rise=bool(median and median.may_rise),
@@ -167,15 +174,18 @@ def _describe_waits(month: Month, screen: Screen) -> FirstReplyData:
     counts = {"answered": overall.answered, "waiting": overall.waiting, "closed": overall.closed}
     shown = screen.parts(counts)
     answered, waiting, closed = (find_part(shown, key) for key in counts)
-    # A share is a fraction of these two, so it would give a hidden one away.
-    with_share = None not in (answered, waiting)
+
+    def show_share(share: float) -> float | None:
+        """It is a fraction of these two, so in full it would give a hidden one away."""
+        return blur_share(share, out_of=overall.answered) if None in (answered, waiting) else share
+
     return FirstReplyData(
-        **screen.times(overall, with_share=with_share),
+        **screen.times(overall, show_share=show_share),
         answered=answered,
         still_waiting=waiting,
         closed_with_no_reply=closed,
         by_urgency={
-            band.slug: screen.times(bands.get(band), with_share=with_share) for band in Band
+            band.slug: screen.times(bands.get(band), show_share=show_share) for band in Band
         },
     )
 

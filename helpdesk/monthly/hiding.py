@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 
 FEWEST = 5
+FEWEST_TO_BLUR = 200
+"""Out of this many, a whole percent is too coarse to tell one more from two."""
 HIDDEN = "(hidden)"
 """The key under which a table's hidden rows are added up."""
 
@@ -32,6 +34,13 @@ def hide_parts(counts: Mapping[str, int]) -> Parts:
     while shown and (is_small(pool) or is_small(min(shown.values()))):
         pool += shown.popitem()[1]
     return {**shown, HIDDEN: hide_count(pool)} if pool else {**shown}
+
+
+def blur_share(share: float, *, out_of: int) -> float | None:
+    """To a whole percent, though only all is 100%. None if even that could reveal a small count."""
+    if out_of < FEWEST_TO_BLUR:
+        return None
+    return share if share == 1 else min(round(share, 2), 0.99)
 
 
 def find_part(parts: Parts, key: str) -> int | None:

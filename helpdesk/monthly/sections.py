@@ -192,7 +192,7 @@ class Layout:
     def _languages(self) -> Section:
         return Section(
             "Languages",
-            "Each message, by the language recorded for it.",
+            "Each message, by the language that was stated for it, or else the one detected.",
             [self._count("Messages", "messages"), *self._parts(language_name, "languages")],
         )
 
@@ -219,8 +219,13 @@ class Layout:
         return Row(name, values, MINUTES)
 
     def _share(self, name: str, *path: str) -> Row:
-        shares = self._read("first_reply", *path, "share_within_target")
-        return Row(name, [self._or_missing(share) for share in shares], PERCENT)
+        values: list[float | str] = []
+        for times in self._read("first_reply", *path):
+            share, has_enough = times["share_within_target"], times["median_minutes"] is not None
+            values.append(
+                _or_hidden(share) if self.district and has_enough else self._or_missing(share)
+            )
+        return Row(name, values, PERCENT)
 
     def _or_missing(self, value: float | None) -> float | str:
         if value is None:
@@ -263,5 +268,5 @@ def _first_day(month: MonthData) -> date:
     return date.fromisoformat(f"{month['month']}-01")
 
 
-def _or_hidden(count: int | None) -> int | str:
-    return "Hidden" if count is None else count
+def _or_hidden(figure: float | None) -> float | str:
+    return "Hidden" if figure is None else figure

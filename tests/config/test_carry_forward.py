@@ -118,6 +118,27 @@ def test_a_registered_mother_who_was_joined_and_erased_stays_erased(
     assert Contact.objects.get().name == "Lerato"
 
 
+def test_a_reply_is_still_unsafe_for_mothers_whom_the_backup_knows_less_of(
+    back_up, restore, receive, admin
+):
+    erased = receive("STOP", "+27820007001")
+    backup = back_up()
+    receive(sender="+27820007002")
+    Conversation.objects.update(may_be_unsafe=True)
+    erase_contact(
+        conversation_id=erased.conversation_id, admin=admin, seen=erased.pk, despite_waiting=True
+    )
+
+    restore(backup)
+
+    for number in ("+27820007001", "+27820007002"):
+        receive(sender=number)
+    flags = Conversation.objects.order_by("id").values_list(
+        "may_be_unsafe", "contact__opted_out_at"
+    )
+    assert list(flags) == [(True, erased.received_at), (True, None)]
+
+
 def test_damage_to_one_table_is_named_and_the_rest_is_carried(back_up, restore):
     story.before_the_backup()
     backup = back_up()

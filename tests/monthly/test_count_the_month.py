@@ -140,6 +140,10 @@ class Story:
             rows.append(",".join(cells))
         path.write_text("\n".join(rows))
         call_command("import_messages", str(path), *["--history"] * as_history)
+        for entry in self.tally:
+            if entry.kind == "message" and not hasattr(entry, "id"):
+                hers = Message.objects.filter(conversation__contact__address=entry.mother.sender)
+                entry.id = hers.get().pk
 
     def forget(self, mothers):
         self.tally = [each for each in self.tally if each.mother not in mothers]
@@ -174,9 +178,11 @@ def story(clinics, set_clock, nurse, admin, tmp_path):
     story.import_file(tmp_path / "history.csv", as_history=True)
     story.import_file(tmp_path / "backlog.csv", as_history=False)
     suggested = dict(Message.objects.values_list("id", "suggested_topic__slug"))
+    stored = dict(Message.objects.values_list("id", "language"))
     for entry in story.tally:  # The model has been learning, and rescoring those who wait.
         if entry.kind == "message":
             entry.topic = entry.topic or suggested[entry.id]
+            entry.language = entry.language or stored[entry.id]  # If it was detected.
     old, new = find_label("topic", "feeding"), find_label("topic", "clinic-visits")
     mark_merged(label_id=old.pk, into_id=new.pk, admin=admin)
     return story

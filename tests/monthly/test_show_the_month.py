@@ -1,22 +1,19 @@
-import io
 import random
 import re
 from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
-from python_calamine import CalamineWorkbook
 
 from helpdesk.accounts.models import AuditEntry
 from helpdesk.inbox.clinics import find_clinic
 from helpdesk.inbox.intake import Incoming, receive_messages
-from helpdesk.inbox.models import Message
+from helpdesk.inbox.models import Conversation, Message, Wait
 from helpdesk.monthly.hiding import HIDDEN, find_part, hide_parts
 from helpdesk.register.clinics import save_clinic
 from tests.desk_fixtures import EMERGENCY, find_label
+from tests.monthly.conftest import read_page, read_workbook
 from tests.support.accessibility import assert_accessible
-
-PAGE = "/reports/month/"
 
 
 @pytest.fixture
@@ -32,25 +29,6 @@ def february(clinics):
     write(2, "Daveyton", "pregnancy", EMERGENCY, language="en")
     write(12, "Soweto", "feeding", sender="+27820000001", name="Thandi")
     write(6, "ask for Thandi", "complaint", language="thandi speaks")
-
-
-@pytest.fixture
-def fetch(client, supervisor):
-    client.force_login(supervisor)
-    return lambda **query: client.get(PAGE, {"month": "2025-02", **query})
-
-
-def read_workbook(response):
-    book = CalamineWorkbook.from_filelike(io.BytesIO(response.content))
-    return {
-        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-        for name in book.sheet_names
-    }
-
-
-def read_page(response):
-    rows = re.findall(r'<th scope="row">(.*?)</th>\s*<td>(.*?)</td>', response.text)
-    return [(name, int(figure) if figure.isdigit() else figure) for name, figure in rows]
 
 
 def test_subtracting_never_gives_a_small_count_or_a_single_row():
@@ -103,6 +81,29 @@ def test_the_programme_is_exact_but_its_places_are_not(february, call):
     data = call(month="2025-02").json()
     assert (data["messages"], data["topics"]["pregnancy"]) == (47, 2)
     assert data["by_place"] == {"East": 27, "West": 12, HIDDEN: 8}
+
+
+def test_a_few_messages_from_nowhere_hide_no_district(february, call):
+    nowhere = Message.objects.filter(place="ask for Thandi")
+    nowhere.filter(pk__in=nowhere.values("id")[:4]).update(place="Soweto")
+    assert call(month="2025-02").json()["by_place"] == {"East": 29, "West": 16, "(none)": 2}
+
+
+@pytest.mark.parametrize(("answered", "share", "shown"), [(20, None, "Hidden"), (222, 0.99, "99%")])
+def test_a_share_is_blurred_or_hidden_while_a_few_mothers_still_wait(
+    february, receive, call, fetch, answered, share, shown
+):
+    sent_at = datetime(2025, 2, 10, tzinfo=UTC)
+    row = receive(place="Tembisa").conversation
+    Conversation.objects.filter(pk=row.pk).update(waiting_since=sent_at)
+    at_once = {"started_at": sent_at, "ended_at": sent_at, "outcome": "replied", "band": 3}
+    Wait.objects.bulk_create(
+        Wait(conversation=row, place="Tembisa", **at_once) for _ in range(answered)
+    )
+
+    waits = call(month="2025-02", district="East").json()["first_reply"]
+    assert (waits["still_waiting"], waits["share_within_target"]) == (None, share)
+    assert ("Within target", shown) in read_page(fetch(district="East"))
 
 
 def test_nothing_that_was_typed_is_shown(february, call, fetch):
