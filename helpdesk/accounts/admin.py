@@ -41,6 +41,7 @@ from helpdesk.stale_forms import ModelEditForm
 Record = TypeVar("Record", bound=Model)
 
 LONGEST_UNFOLDED = 120
+THE_DESK = "Nursedesk"
 ONLY_SAVE = {"show_save_and_continue": False, "show_save_and_add_another": False}
 ID = re.compile("[0-9]{1,18}")
 BAD_FILTER = re.compile(r"\x00|^0001-|^9999-12-31")  # A NUL, or a time that overflows in UTC.
@@ -246,7 +247,7 @@ class SignInRuleAdmin(DeskAdmin[SignInRule]):
         audit.record(
             actor=signed_in_user(request),
             action="edit sign-in rules",
-            detail=f"Two-factor codes required of: {obj.two_factor}",
+            detail=f"Two-factor codes required of: {obj.get_two_factor_display()}",
         )
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -258,11 +259,18 @@ def _model_names() -> dict[str, str]:
     return {model._meta.label_lower: str(model._meta.verbose_name) for model in apps.get_models()}
 
 
+class WhoFilter(admin.RelatedFieldListFilter):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.title, self.empty_value_display = "person", THE_DESK
+
+
 @admin.register(AuditEntry, site=site)
 class AuditLogAdmin(DeskAdmin[AuditEntry]):
     list_display = ["when", "who", "what", "subject", "folded_detail"]
     list_display_links = None
-    list_filter = ["at", "actor", "action"]
+    empty_value_display = ""
+    list_filter = ["at", ("actor", WhoFilter), "action"]
     list_select_related = ["actor"]
     search_fields = ["detail", "=target_id"]
     search_help_text = "Search the details, or give a record's number."
@@ -274,16 +282,16 @@ class AuditLogAdmin(DeskAdmin[AuditEntry]):
 
     @admin.display(description="who")
     def who(self, entry: AuditEntry) -> str:
-        return str(entry.actor or "Nursedesk")
+        return str(entry.actor or THE_DESK)
 
     @admin.display(description="what")
     def what(self, entry: AuditEntry) -> str:
-        return entry.action.capitalize()
+        return capfirst(entry.action)
 
     @admin.display(description="record")
     def subject(self, entry: AuditEntry) -> str:
         kind = _model_names().get(entry.target_type, entry.target_type)
-        return capfirst(f"{kind} {entry.target_id}".strip()) or "None"
+        return capfirst(f"{kind} {entry.target_id}".strip())
 
     @admin.display(description="detail")
     def folded_detail(self, entry: AuditEntry) -> str:

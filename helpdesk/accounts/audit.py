@@ -1,9 +1,11 @@
 """The audit log: who did what, and who looked at what."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db.models import Model
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from helpdesk.accounts.models import AuditEntry, User
 
@@ -27,6 +29,11 @@ def record_view(*, actor: User, action: str, target: Model | None = None) -> Non
     )
     if not recent.exists():
         record(actor=actor, action=action, target=target)
+
+
+def name_fields(names: Iterable[str]) -> str:
+    """What changed, as a `detail` in words, with none of the values."""
+    return capfirst(", ".join(names).replace("_", " "))
 
 
 def _about(target: Model | None) -> dict[str, str]:

@@ -69,7 +69,7 @@ def save_channel(
     Reply.objects.filter(channel=channel, status=Reply.Status.QUEUED).update(next_call_at=None)
     enqueue_sending()
     action = "add channel" if is_new else "edit channel"
-    audit.record(actor=admin, action=action, target=channel, detail=", ".join(changed))
+    audit.record(actor=admin, action=action, target=channel, detail=audit.name_fields(changed))
     return channel
 
 

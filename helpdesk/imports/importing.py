@@ -35,6 +35,7 @@ from helpdesk.triage.label_editing import add_label, restore_label
 from helpdesk.triage.model_cache import current_assessor, current_rules
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.teaching import request_purge
+from helpdesk.wording import count_of
 
 logger = logging.getLogger(__name__)
 
@@ -195,7 +196,8 @@ def _delete_file(job_id: int) -> None:
 
 
 def _record_start(job: Import) -> None:
-    detail = f"{job.total:,} rows, {'as history' if job.as_history else 'into the queue'}"
+    where = "as history" if job.as_history else "into the queue"
+    detail = f"{count_of(job.total, 'row')}, {where}"
     audit.record(actor=job.admin, action="import messages", target=job, detail=detail)
 
 

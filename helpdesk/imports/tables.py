@@ -22,6 +22,7 @@ from helpdesk.imports.readers import (
     read_text_rows,
 )
 from helpdesk.imports.workbooks import MOST_CELLS
+from helpdesk.wording import count_of
 
 __all__ = ["RowNumber", "Table", "TableError", "column_name", "parse_table", "read_table"]
 
@@ -164,7 +165,7 @@ def _add_rows(
     for row in chain(top[top.index(header) + 1 :], rows):
         if len(row.cells) < needed or (len(row.cells) > width and row.width > width):
             raise TableError(
-                f"The header has {width} cells, but row {row.number} has {row.width}. "
+                f"The header has {count_of(width, 'cell')}, but row {row.number} has {row.width}. "
                 'Put quotes (") around any text that holds a separator or a line break.'
             )
         if width > 1 and row.cells == header.cells:

@@ -122,7 +122,7 @@ def record_labels(
         decisions.append(decision)
     Decision.objects.bulk_create(decisions)
     if decisions:
-        made = ", ".join(f"{decision.scheme} {decision.kind}" for decision in decisions)
+        made = ", ".join(f"{each.scheme} {each.get_kind_display().lower()}" for each in decisions)
         detail = f"Message {message.pk}: {made}"
         audit.record(actor=nurse, action="label message", target=conversation, detail=detail)
     _enact(conversation, message, decisions, assessor)

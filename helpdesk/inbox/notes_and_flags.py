@@ -112,6 +112,9 @@ def edit_contact(*, conversation_id: int, nurse: User, details: Mapping[str, obj
         if "place" in details:
             place_recent_messages([conversation])
         audit.record(
-            actor=nurse, action="edit contact", target=conversation, detail=", ".join(details)
+            actor=nurse,
+            action="edit contact",
+            target=conversation,
+            detail=audit.name_fields(details),
         )
         return contact

@@ -144,4 +144,4 @@ def closed_since(desk: Desk, now: datetime) -> datetime | None:
 @transaction.atomic
 def change_desk(*, admin: User, **values: Any) -> None:
     Desk.change(**values)
-    audit.record(actor=admin, action="change desk settings", detail=", ".join(values))
+    audit.record(actor=admin, action="change desk settings", detail=audit.name_fields(values))

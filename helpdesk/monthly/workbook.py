@@ -40,7 +40,8 @@ def _add_sheet(
         name += " (minutes)" if unit is MINUTES else ""
         sheet.write_string(at, 0, name, book.add_format({"indent": int(is_part)}))
         for column, value in enumerate(values, start=1):
-            pattern = NUMBER_FORMATS[unit] + ('" or more"' if isinstance(value, AtLeast) else "")
+            caveat = f'" {unit.show_apart(value)[1]}"' if isinstance(value, AtLeast) else ""
+            pattern = NUMBER_FORMATS[unit] + caveat
             style = book.add_format({"num_format": pattern, "align": "right"})
             sheet.write(at, column, float(value) if isinstance(value, AtLeast) else value, style)
 

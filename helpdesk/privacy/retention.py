@@ -19,6 +19,7 @@ from helpdesk.inbox.off_duty import change_desk
 from helpdesk.privacy.erasing import delete_conversations, is_importing, start_forgetting
 from helpdesk.reports.feedback import is_complaint
 from helpdesk.triage.model_cache import current_rules
+from helpdesk.wording import count_of
 
 ERASED = "erase expired conversations"
 """The audit log's action. A restore reads the ids after the colon in these entries."""
@@ -153,7 +154,7 @@ def _erase_batch(ids: list[int], days: int) -> int:
     conversations = [each for each in locked if each.pk in still_expired]
     if conversations:
         numbers = ", ".join(str(each.pk) for each in conversations)
-        detail = f"After {days:,} days: {numbers}"
+        detail = f"After {count_of(days, 'day')}: {numbers}"
         audit.record(actor=None, action=ERASED, detail=detail)
         cutoff = timezone.now() - timedelta(days=days)
         delete_conversations(conversations, purge_within=PURGE_WITHIN, written_before=cutoff)

@@ -231,7 +231,7 @@ def _assign(record: Model, **values: object) -> dict[str, str]:
 
 def _display(record: Model, field: str) -> object:
     display = getattr(record, f"get_{field}_display", None)
-    return display() or "None" if display else getattr(record, field)
+    return display() or "not set" if display else getattr(record, field)
 
 
 def _save(record: Model, changes: dict[str, str], action: str, admin: User) -> None:

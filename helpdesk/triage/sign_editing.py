@@ -222,7 +222,7 @@ def describe(sign: DangerSign) -> dict[str, str]:
         "name": sign.name,
         "group": sign.get_group_display(),
         "minimum urgency": sign.get_minimum_band_display(),
-        "warning": sign.get_flag_display() or "None",
+        "warning": sign.get_flag_display() or "No warning",
         "minimum when told as past": "Kept" if sign.keeps_minimum else "Needs a look",
     }
 

@@ -20,6 +20,7 @@ from helpdesk.errors import RefusedError
 from helpdesk.triage.model_cache import request_rebuild
 from helpdesk.triage.models import Example, Withdrawal
 from helpdesk.triage.teaching import withhold_starter_examples
+from helpdesk.wording import count_of
 
 CHUNK = 5_000
 PAUSE_SECONDS = 0.05
@@ -78,7 +79,7 @@ def withdraw_labels(*, teacher: User, since: date, until: date, admin: User) -> 
                 return earlier
             withdrawal.pk = earlier.pk
     withdrawal.save()
-    detail = f"{withdrawal.examples} labels by {teacher.username}, {since} to {until}"
+    detail = f"{count_of(withdrawal.examples, 'label')} by {teacher.username}, {since} to {until}"
     audit.record(actor=admin, action="withdraw labels", target=withdrawal, detail=detail)
     _begin_applying(teacher.pk)
     return withdrawal
@@ -114,7 +115,7 @@ def set_starter_examples(*, withheld: bool, admin: User) -> int:
     """Withdraw every starter example, or restore them. Returns how many changed."""
     if changed := withhold_starter_examples(withheld=withheld):
         action = "withdraw starter examples" if withheld else "restore starter examples"
-        audit.record(actor=admin, action=action, detail=f"{changed} examples")
+        audit.record(actor=admin, action=action, detail=count_of(changed, "example"))
         enqueue_learning()
     return changed
 

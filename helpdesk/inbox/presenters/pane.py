@@ -36,6 +36,7 @@ from helpdesk.triage.model_cache import current_assessor
 from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.prediction import READS_URGENT, give_reasons
 from helpdesk.ui.templatetags.ui import when
+from helpdesk.wording import count_of
 
 
 class Choice(NamedTuple):
@@ -309,9 +310,9 @@ def describe_stage(contact: Contact, today: date) -> str:
             for limit, size, unit in ((14, 1, "day"), (91, 7, "week"), (days + 1, 30, "month"))
             if days < limit
         )
-        return f"Baby is {length} {unit}{'s' * (length != 1)} old"
+        return f"Baby is {count_of(length, unit)} old"
     if contact.weeks_pregnant:
-        return f"{contact.weeks_pregnant} weeks pregnant"
+        return f"{count_of(contact.weeks_pregnant, 'week')} pregnant"
     return f"Was due on {contact.due_on:%d %b %Y}" if contact.due_on else ""
 
 

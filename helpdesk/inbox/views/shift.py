@@ -8,7 +8,6 @@ from django.core.paginator import Paginator
 from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods
 
@@ -22,6 +21,7 @@ from helpdesk.inbox.questions import last_replies
 from helpdesk.inbox.thanks import close_acknowledgements, plain_acknowledgements
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_rules
+from helpdesk.wording import count_of
 
 ROWS_PER_SECTION = 12
 CASES_PER_PAGE = 30
@@ -86,7 +86,7 @@ def acknowledgements(request: HttpRequest) -> HttpResponse:
             if pk.isdecimal() and seen.isdecimal()
         }
         closed = len(close_acknowledgements(seen_by_id=seen_by_id, nurse=signed_in_user(request)))
-        messages.success(request, f"Closed {closed} conversation{pluralize(closed)}.")
+        messages.success(request, f"Closed {count_of(closed, 'conversation')}.")
         if kept := len(seen_by_id) - closed:
             messages.warning(request, f"{kept} stayed: changed meanwhile, or not only thanks.")
         return redirect("acknowledgements")

@@ -47,7 +47,7 @@ def upgrade_starter() -> None:
     added, removed = replace_examples()
     signs = replace_untouched_signs()
     TriageState.change(starter_digest=starter_digest())
-    detail = f"{added} examples added, {removed} removed, {signs} danger signs added or updated"
+    detail = f"Examples: {added:,} added, {removed:,} removed. Signs added or updated: {signs}"
     audit.record(actor=None, action="upgrade starter", detail=detail)
 
 

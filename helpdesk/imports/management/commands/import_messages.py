@@ -17,6 +17,7 @@ from helpdesk.inbox.models import Channel
 from helpdesk.inbox.rescoring import retrainer
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.models import Scheme
+from helpdesk.wording import count_of
 
 MOST_NAMED = 30
 
@@ -78,7 +79,7 @@ class Command(BaseCommand):
         if dry_run:
             repeats = plan.rows + plan.outgoing_rows - plan.new - plan.new_outgoing
             self.stdout.write(
-                f"Would add {plan.new:,} of {plan.rows:,} messages {where}"
+                f"Would add {plan.new:,} of {count_of(plan.rows, 'message')} {where}"
                 f"{_and_outgoing(plan.new_outgoing, plan.outgoing_rows)}. "
                 f"Already here: {repeats:,}. Nothing was stored."
             )
@@ -107,7 +108,7 @@ class Command(BaseCommand):
                 retrainer.catch_up()
                 bar.update(learning, completed=job.labels_added)
         self.stdout.write(
-            f"Added {job.added:,} of {job.rows:,} messages {where}"
+            f"Added {job.added:,} of {count_of(job.rows, 'message')} {where}"
             f"{_and_outgoing(job.outgoing_added, job.outgoing_rows)}. "
             f"Already here: {job.repeats:,}. Labels added: {job.labels_added:,}."
         )

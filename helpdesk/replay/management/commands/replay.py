@@ -17,6 +17,7 @@ from helpdesk.replay.history import Meanings, read_history
 from helpdesk.replay.simulation import draw_report, replay
 from helpdesk.triage.models import TriageState
 from helpdesk.triage.rules import Rules
+from helpdesk.wording import count_of
 
 MOST_CAPACITY = 1_000_000
 
@@ -82,7 +83,7 @@ class Command(ReportCommand):
         with stopping_plainly():
             meanings = Meanings(encoder, encode_with_progress(texts, encoder))
 
-        self.notify(f"Learning {len(history.to_learn):,} rows, then replaying the rest…")
+        self.notify(f"Learning {count_of(len(history.to_learn), 'row')}, then replaying the rest…")
         report = replay(
             history,
             rules,
