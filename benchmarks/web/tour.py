@@ -24,7 +24,7 @@ PAGES = """
     /?language=ve /?topic=17 /?q=bleeding /?q=nowhere+to+be+found /?q=%2B27002000007
     /conversations/{conversation}/ /conversations/{conversation}/answers/ /handover/
     /acknowledgements/ /hours/ /files/ /privacy/ /signs/ /labels/ /miss-cost/ /model/ /review/
-    /model/missed/ /model/topics/ /model/examples/ /model/controls/ /review/doubtful/ /review/hard/
+    /model/missed/ /model/accuracy/ /set-up/ /model/controls/ /review/doubtful/ /review/hard/
     /early-warning/ /early-warning/alerts/ /labels/4/
     /admin/ /admin/accounts/user/ /admin/accounts/auditentry/ /saved-answers/
     /channels/ /team/ /team/replies/ /team/complaints/

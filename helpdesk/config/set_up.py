@@ -98,4 +98,5 @@ def _is_receiving() -> bool:
         Channel.objects.filter(is_active=True).exists()
         or ApiToken.objects.filter(revoked_at=None).exists()
     )
-    return has_way_in and Message.objects.filter(is_history=False).exists()
+    # Sought from the newest, so that a long imported history is not read first.
+    return has_way_in and bool(Message.objects.filter(is_history=False).values("id").last())

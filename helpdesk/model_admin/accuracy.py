@@ -64,6 +64,12 @@ class UrgencyFigures:
         return Proportion(self._hits, int(self.confusion[:, FLAGGED].sum()))
 
     @property
+    def false_alarms(self) -> Proportion:
+        """Of the routine messages, how many arrived flagged."""
+        routine = self.confusion[Band.ROUTINE]
+        return Proportion(int(routine[FLAGGED].sum()), int(routine.sum()))
+
+    @property
     def confirmations(self) -> int:
         return sum(comparison.kind == Decision.Kind.CONFIRMED for comparison in self.comparisons)
 

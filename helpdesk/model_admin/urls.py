@@ -4,9 +4,7 @@ from helpdesk.model_admin.views import labels, languages, model, signs
 from helpdesk.triage.models import Scheme
 
 label_patterns = [
-    path("", labels.list_labels, {"scheme": Scheme.TOPIC}, name="labels"),
-    path("syndromes/", labels.list_labels, {"scheme": Scheme.SYNDROME}, name="syndromes"),
-    path("urgencies/", labels.urgencies, name="urgencies"),
+    path("", labels.list_labels, name="labels"),
     path("new-topic/", labels.add, {"scheme": Scheme.TOPIC}, name="add-topic"),
     path("new-syndrome/", labels.add, {"scheme": Scheme.SYNDROME}, name="add-syndrome"),
     path("<int:pk>/", labels.show_label, name="label"),
@@ -39,10 +37,9 @@ language_patterns = [
 ]
 
 model_patterns = [
-    path("", model.accuracy, name="model"),
+    path("", model.verdict, name="model"),
+    path("accuracy/", model.accuracy, name="model-accuracy"),
     path("missed/", model.missed, name="model-missed"),
-    path("topics/", model.topics, name="model-topics"),
-    path("examples/", model.examples, name="model-examples"),
     path("controls/", model.controls, name="model-controls"),
     path("controls/withdraw/", model.withdraw, name="model-withdraw"),
     path("controls/restore/<int:pk>/", model.restore, name="model-restore"),

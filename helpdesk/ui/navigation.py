@@ -93,7 +93,7 @@ SET_UP = Section(
     "Set-up", (Page("Set-up", "set-up"), *(page for group in SETTINGS.values() for page in group))
 )
 SECTIONS: dict[str, tuple[Section, ...]] = {
-    Role.SUPERVISOR: (*DAILY_WORK, _alone(EARLY_WARNING), TEAM),
+    Role.SUPERVISOR: (*DAILY_WORK, SAFETY._replace(pages=(EARLY_WARNING,)), TEAM),
     Role.ADMIN: (*DAILY_WORK, SAFETY, TEAM, SET_UP),
 }
 

@@ -19,7 +19,7 @@ def url(slug, action=""):
 
 def test_nurses_can_neither_look_nor_change(desk, client, nurse):
     client.force_login(nurse)
-    pages = [f"/labels/{rest}" for rest in ("", "syndromes/", "urgencies/", "new-topic/")]
+    pages = [f"/labels/{rest}" for rest in ("", "new-topic/")]
     pages += [url("hiv", action) for action in ("", "edit/", "retire/", "merge/")]
     pages += ["/miss-cost/"]
     assert {client.get(page).status_code for page in pages} == {403}
@@ -45,14 +45,10 @@ def test_a_label_shows_counts_words_and_examples(as_admin, receive, nurse, catch
 
 
 def test_a_minimum_is_tagged_with_the_name_this_desk_gives_it(as_admin):
-    names = as_admin.get("/labels/urgencies/").context["form"].initial
-    as_admin.post("/labels/urgencies/", names | {"urgent_name": "<Today>"})
+    names = as_admin.get("/labels/").context["form"].initial
+    as_admin.post("/labels/", names | {"urgent_name": "<Today>"})
     for address in ("/labels/", url("abuse")):
         assert '"tag urgent">At least &lt;Today&gt;<' in as_admin.get(address).text
-
-
-def test_the_menu_marks_the_section_of_the_open_page(as_admin):
-    assert '"/labels/" aria-current="page"> Labels <' in unwrapped(as_admin.get(url("hiv")).text)
 
 
 def test_restoring_a_merged_topic_is_refused_with_the_reason(as_admin):
@@ -109,20 +105,20 @@ def test_urgencies_have_no_pages_for_retiring_or_merging(as_admin):
 
 
 def test_a_clash_of_urgency_names_is_explained(as_admin):
-    data = as_admin.get("/labels/urgencies/").context["form"].initial
-    page = as_admin.post("/labels/urgencies/", data | {"urgent_name": "routine"}).text
+    data = as_admin.get("/labels/").context["form"].initial
+    page = as_admin.post("/labels/", data | {"urgent_name": "routine"}).text
     assert "already called" in page
 
 
 def test_a_target_out_of_order_is_named(as_admin):
-    data = as_admin.get("/labels/urgencies/").context["form"].initial
-    page = as_admin.post("/labels/urgencies/", data | {"urgent_minutes": 40_000})
+    data = as_admin.get("/labels/").context["form"].initial
+    page = as_admin.post("/labels/", data | {"urgent_minutes": 40_000})
     assert list(page.context["form"].errors) == ["urgent_minutes"]
 
 
 def test_an_admin_adds_orders_and_merges_through_a_real_worker(running_desk, page):
     running_desk.sign_in(page, "admin", role="admin")
-    for path in ("miss-cost/", "labels/urgencies/", "labels/"):
+    for path in ("miss-cost/", "labels/"):
         page.goto(f"{running_desk.url}/{path}")
         assert_accessible(page)
     page.get_by_role("link", name="Add a topic").click()

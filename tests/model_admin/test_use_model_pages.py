@@ -11,7 +11,7 @@ from tests.desk_fixtures import EMERGENCY, EXAMPLES, ROUTINE, find_label
 MODEL_PAGES = [
     f"/model/{rest}"
     for rest in (
-        *("", "missed/", "topics/", "examples/", "controls/"),
+        *("", "accuracy/", "missed/", "controls/"),
         *("controls/withdraw/", "controls/starter/", "controls/rebuild/progress/"),
     )
 ]
@@ -47,25 +47,31 @@ def test_a_strange_address_breaks_no_page(query, answered, browse, admin):
         assert MARKUP not in response.text
 
 
-def test_the_page_leads_with_the_blind_sample_once_there_are_enough(answered, browse, admin):
+def test_a_share_is_given_only_once_the_sample_has_enough(answered, browse, admin):
     client = browse(admin)
     for text in [ROUTINE] * 5 + [EMERGENCY] * 14:
         answered(text, language="zu", urgency="urgent", blind=True)
     answered(EMERGENCY, urgency="emergency")
-    page = client.get("/model/").text
-    assert "<b>Too few labels to say</b>" in page
-    assert "26%" not in page
+    assert "26%" not in client.get("/model/").text
 
     answered(EMERGENCY, language="zu", urgency="emergency", blind=True)
-    page = client.get("/model/").text
-    assert "<b>25%</b> likely 11% to 47%" in page
-    assert page.index("5 of 20") < page.index("Everyday labels")
-    assert "In detail: isiZulu" in client.get("/model/?language=zu").text
+    page = " ".join(client.get("/model/").text.split())
+    assert "No: it misses too many" in page
+    assert "<b>25%</b> 5 of 20, likely 11% to 47%" in page
     assert "simulated" not in page
+    page = client.get("/model/accuracy/?language=zu").text
+    assert page.index("15 of 20") < page.index("Everyday labels")
+    assert "In detail: isiZulu" in page
+
+
+def test_everyday_labels_never_earn_trust(answered, browse, admin):
+    for _ in range(40):
+        answered(EMERGENCY, urgency="emergency")
+    assert "<h2>Too early to say</h2>" in browse(admin).get("/model/").text
 
 
 def test_new_dates_keep_the_chosen_source_and_language(desk, browse, admin):
-    page = browse(admin).get("/model/?source=queue&language=fr&since=2026-01-01").text
+    page = browse(admin).get("/model/accuracy/?source=queue&language=fr&since=2026-01-01").text
     assert '<input type="hidden" name="source" value="queue">' in page
     assert '<input type="hidden" name="language" value="fr">' in page
     assert page.count('name="since"') == 1

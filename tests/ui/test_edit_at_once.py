@@ -75,7 +75,7 @@ def pages(desk, nurse):
     answer.topics.add(find_label("topic", "feeding"))
     label = reverse("edit-label", args=[find_label("topic", "abuse").pk])
     return {
-        "targets": (reverse("urgencies"), {"urgent_minutes": "45"}, {"routine_name": "Later"}),
+        "targets": (reverse("labels"), {"urgent_minutes": "45"}, {"routine_name": "Later"}),
         "label": (label, {"name": "Harm"}, {"description": "Any harm"}),
         "hours": (reverse("hours"), {"open_days": ["0", "2"]}, {"out_of_hours_notice": "Shut"}),
         "channel": (channel.get_absolute_url(), {"is_active": []}, {"name": "Texts"}),
@@ -114,7 +114,7 @@ def test_two_changes_to_one_field_name_the_first_and_keep_the_second_typed(two_t
 
 
 def test_a_double_click_is_no_conflict(two_tabs):
-    for tab in two_tabs(reverse("urgencies")):
+    for tab in two_tabs(reverse("labels")):
         assert REFUSED not in tab.save(urgent_minutes="45")
 
 

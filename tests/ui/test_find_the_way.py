@@ -1,5 +1,7 @@
 """The header for each role, and the set-up checklist."""
 
+import re
+
 import pytest
 from django.utils import timezone
 
@@ -11,7 +13,7 @@ from helpdesk.inbox.models import Desk, SavedAnswer
 from helpdesk.triage.label_editing import changing_rules
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.models import DangerSign
-from helpdesk.ui.navigation import locate
+from helpdesk.ui.navigation import SECTIONS, locate
 from tests.desk_fixtures import ROUTINE
 
 WORK = ["Queue", "Cases", "Handover", "Review"]
@@ -21,7 +23,7 @@ WORK = ["Queue", "Cases", "Handover", "Review"]
     ("role", "more"),
     [
         ("nurse", []),
-        ("supervisor", ["Early warning", "Team"]),
+        ("supervisor", ["Safety", "Team"]),
         ("admin", ["Safety", "Team", "Set-up"]),
     ],
 )
@@ -36,10 +38,20 @@ def test_every_link_opens_for_her_and_shows_where_she_is(desk, client, request, 
             assert locate(response.request["PATH_INFO"], role)[1:] == (section, page)
 
 
+def test_no_page_offers_a_supervisor_a_link_that_refuses_her(desk, client, supervisor):
+    client.force_login(supervisor)
+    pages = [page for section in SECTIONS["supervisor"] for page in section.pages]
+    text = "".join(client.get(page.url).text for page in pages)
+    links = set(re.findall(r'<a [^>]*href="(/[^"?#]*)', text))
+    assert len(links) > len(pages)
+    assert [link for link in links if client.get(link).status_code == 403] == []
+
+
 @pytest.mark.parametrize(
     ("path", "name"),
     [
         ("/conversations/4/", "Queue"),
+        ("/labels/7/", "Labels"),
         ("/miss-cost/", "Model"),
         ("/reports/nurses/", "Reply times"),
         ("/reports/districts/", "Complaints"),

@@ -15,7 +15,7 @@ from django_otp.oath import totp
 PAGES = """
     /  /?show=snoozed  /?show=closed  /?q=clinic  /handover/  /acknowledgements/  /review/
     /review/doubtful/  /review/hard/  /accounts/  /hours/  /files/  /files/imports/1/
-    /files/imports/2/  /model/  /model/missed/  /model/topics/  /model/examples/  /model/controls/
+    /files/imports/2/  /model/  /model/missed/  /model/controls/
     /privacy/  /reports/  /early-warning/  /early-warning/alerts/
     /early-warning/alerts/1/  /signs/  /signs/1/  /signs/2/  /labels/  /miss-cost/  /attachments/1/
     /admin/  /admin/accounts/user/  /admin/accounts/user/2/history/  /admin/accounts/apitoken/

@@ -1,5 +1,7 @@
 """Labels, targets and the cost of a miss. A change that can move the queue is previewed first."""
 
+from collections.abc import Mapping
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -21,39 +23,20 @@ from helpdesk.model_admin.previews import (
 )
 from helpdesk.triage import label_editing
 from helpdesk.triage.bands import Band
-from helpdesk.triage.label_stats import count_examples, find_telling_words, sample_examples
+from helpdesk.triage.label_stats import Tally, count_examples, find_telling_words, sample_examples
 from helpdesk.triage.model_cache import current_assessor, current_rules
 from helpdesk.triage.models import Label, Scheme
 from helpdesk.ui.forms import flashing_refusals, showing_refusals
 
 EXAMPLES_SHOWN = 12
-LISTS: dict[str, str] = {
-    Scheme.TOPIC: "labels",
-    Scheme.SYNDROME: "syndromes",
-    Scheme.URGENCY: "urgencies",
-}
 
 
 def list_url(scheme: str) -> str:
-    return reverse(LISTS[scheme])
+    return f"{reverse('labels')}#{scheme}"
 
 
 @admin_required
-def list_labels(request: HttpRequest, scheme: str) -> HttpResponse:
-    labels = Label.objects.filter(scheme=scheme).select_related("merged_into")
-    tallies = count_examples(current_rules()).by_label
-    context = {
-        "scheme": scheme,
-        "add_url": reverse(f"add-{scheme}"),
-        "in_use": [(label, tallies[label.pk]) for label in labels if not label.is_retired],
-        "retired": [(label, tallies[label.pk]) for label in labels if label.is_retired],
-        "moved": request.GET.get("moved"),
-    }
-    return render(request, "model_admin/labels/list.html", context)
-
-
-@admin_required
-def urgencies(request: HttpRequest) -> HttpResponse:
+def list_labels(request: HttpRequest) -> HttpResponse:
     rules = current_rules()
     form = UrgenciesForm(request.POST or None, rules=rules)
     if form.is_valid():
@@ -61,7 +44,7 @@ def urgencies(request: HttpRequest) -> HttpResponse:
             label_editing.edit_urgencies(admin=signed_in_user(request), **form.arguments())
             enqueue_learning()
             messages.success(request, "Names and targets saved.")
-            return redirect("urgencies")
+            return redirect("labels")
     tallies = count_examples(rules).by_label
     rows = [
         {
@@ -73,13 +56,14 @@ def urgencies(request: HttpRequest) -> HttpResponse:
         }
         for band in Band
     ]
-    context = {"scheme": Scheme.URGENCY, "form": form, "rows": rows}
-    return render(request, "model_admin/labels/urgencies.html", context)
+    lists = [_list_scheme(scheme, tallies) for scheme in (Scheme.TOPIC, Scheme.SYNDROME)]
+    context = {"form": form, "rows": rows, "lists": lists, "moved": request.GET.get("moved")}
+    return render(request, "model_admin/labels/list.html", context)
 
 
 @admin_required
 def show_label(request: HttpRequest, pk: int) -> HttpResponse:
-    label = get_object_or_404(Label, pk=pk, scheme__in=LISTS)
+    label = get_object_or_404(Label, pk=pk, scheme__in=Scheme.values)
     examples = sample_examples(label, EXAMPLES_SHOWN)
     sources = Message.objects.filter(pk__in=[each.source_id for each in examples if each.source_id])
     conversations: dict[int | None, int] = dict(sources.values_list("id", "conversation"))
@@ -135,7 +119,7 @@ def move(request: HttpRequest, pk: int) -> HttpResponse:
             admin = signed_in_user(request)
             label_editing.move_label(label_id=pk, admin=admin, **form.cleaned_data)
             # The list gives focus back to the same button, so that it can be pressed again.
-            return redirect(f"{list_url(label.scheme)}?moved={pk}:{form.cleaned_data['places']}")
+            return redirect(f"{reverse('labels')}?moved={pk}:{form.cleaned_data['places']}")
     messages.error(request, f"“{label}” was not moved. Check that it is still in use.")
     return redirect(list_url(label.scheme))
 
@@ -207,3 +191,13 @@ def _done(request: HttpRequest, label: Label, news: str) -> HttpResponse:
     enqueue_learning()
     messages.success(request, news)
     return redirect(list_url(label.scheme))
+
+
+def _list_scheme(scheme: str, tallies: Mapping[int, Tally]) -> dict[str, object]:
+    labels = Label.objects.filter(scheme=scheme).select_related("merged_into")
+    return {
+        "scheme": scheme,
+        "add_url": reverse(f"add-{scheme}"),
+        "in_use": [(label, tallies[label.pk]) for label in labels if not label.is_retired],
+        "retired": [(label, tallies[label.pk]) for label in labels if label.is_retired],
+    }

@@ -1,12 +1,13 @@
-"""The model's accuracy, and withdrawing, restoring and rebuilding what it has learned."""
+"""The model's verdict and accuracy, and withdrawing, restoring and rebuilding what it learned."""
 
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, timedelta
 from itertools import islice
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
 
 from helpdesk.accounts.access import admin_required, signed_in_user
@@ -15,6 +16,7 @@ from helpdesk.model_admin import charts
 from helpdesk.model_admin.accuracy import FEWEST, UrgencyFigures, rate_topics
 from helpdesk.model_admin.comparisons import Source, gather_evidence, list_misses
 from helpdesk.model_admin.forms import WithdrawalForm
+from helpdesk.model_admin.verdict import Finding, Verdict
 from helpdesk.triage import withdrawals
 from helpdesk.triage.label_stats import count_examples
 from helpdesk.triage.model_cache import current_rules, model_status
@@ -22,14 +24,44 @@ from helpdesk.triage.models import Example, Scheme, TriageState, Withdrawal
 from helpdesk.triage.shortfalls import FEWEST_LABELS
 from helpdesk.ui.forms import DateRangeForm, flashing_refusals
 
-USUAL_DAYS = 84
+USUAL_WEEKS = 12
+USUAL_DAYS = USUAL_WEEKS * 7
+LANGUAGES_SHOWN = 5
 RESTORED_SHOWN = 20
 FEW_OF_AN_URGENCY = 200
 
 
-def render_tab(request: HttpRequest, name: str, context: Mapping[str, object]) -> HttpResponse:
-    shared = {"tab": name, "status": model_status(), "state": TriageState.load(), "fewest": FEWEST}
+def render_page(request: HttpRequest, name: str, context: Mapping[str, object]) -> HttpResponse:
+    shared = {"status": model_status(), "state": TriageState.load(), "fewest": FEWEST}
     return render(request, f"model_admin/model/{name}.html", {**shared, **context})
+
+
+@require_GET
+@admin_required
+def verdict(request: HttpRequest) -> HttpResponse:
+    today = timezone.localdate()
+    evidence = gather_evidence(Source.BLIND, today - timedelta(USUAL_DAYS - 1), today)
+    sample = UrgencyFigures(evidence.comparisons, current_rules())
+    found = Verdict(sample, model_status())
+    # The commonest few always have a row. The rest have one once there is something to say.
+    rows, unjudged = [], []
+    for place, (code, (figures, finding)) in enumerate(found.languages.items()):
+        if place < LANGUAGES_SHOWN or finding != Finding.TOO_EARLY:
+            rows.append((code, charts.name_language(code), figures.missed, *finding.value))
+        elif code and place < charts.MOST_LANGUAGES:
+            unjudged.append(charts.name_language(code))
+    context = {
+        "verdict": found,
+        "weeks": USUAL_WEEKS,
+        "one_in": evidence.one_in,
+        "shares": {
+            "Urgent messages missed": charts.describe(sample.missed),
+            "Routine messages flagged": charts.describe(sample.false_alarms),
+        },
+        "languages": rows,
+        "unjudged": unjudged,
+    }
+    return render_page(request, "verdict", context)
 
 
 @require_GET
@@ -37,7 +69,7 @@ def render_tab(request: HttpRequest, name: str, context: Mapping[str, object]) -
 def accuracy(request: HttpRequest) -> HttpResponse:
     form = DateRangeForm(request.GET, days=USUAL_DAYS)
     if not form.is_valid():
-        return render_tab(request, "accuracy", {"form": form})
+        return render_page(request, "accuracy", {"form": form})
     rules, days = current_rules(), _days(form)
     evidence = {source: gather_evidence(source, *days) for source in Source}
     figures = {source: UrgencyFigures(evidence[source].comparisons, rules) for source in Source}
@@ -45,15 +77,16 @@ def accuracy(request: HttpRequest) -> HttpResponse:
         source.value: {
             "figures": figures[source],
             "one_in": evidence[source].one_in,
-            "missed": charts.describe(figures[source].missed),
-            "caught": charts.describe(figures[source].caught),
-            "right": charts.describe(figures[source].rightly_flagged),
+            "shares": {
+                charts.CAUGHT: charts.describe(figures[source].caught),
+                charts.RIGHT: charts.describe(figures[source].rightly_flagged),
+            },
         }
         for source in Source
     }
     source = Source.QUEUE if request.GET.get("source") == Source.QUEUE else Source.BLIND
-    detail = _detail(request, figures[source], days)
-    return render_tab(request, "accuracy", {"form": form, "source": source, **summaries, **detail})
+    detail = {**_detail(request, figures[source], days), "topics": _topics(days)}
+    return render_page(request, "accuracy", {"form": form, "source": source, **summaries, **detail})
 
 
 @require_GET
@@ -64,41 +97,7 @@ def missed(request: HttpRequest) -> HttpResponse:
         list_misses(*_days(form), current_rules()) if form.is_valid() else ([], False)
     )
     record_view(actor=signed_in_user(request), action="list missed urgent messages")
-    return render_tab(request, "missed", {"form": form, "misses": misses, "has_more": has_more})
-
-
-@require_GET
-@admin_required
-def topics(request: HttpRequest) -> HttpResponse:
-    form = DateRangeForm(request.GET, days=USUAL_DAYS)
-    if not form.is_valid():
-        return render_tab(request, "topics", {"form": form})
-    evidence = gather_evidence(Source.QUEUE, *_days(form), Scheme.TOPIC)
-    agreed, rates = rate_topics(evidence.comparisons, current_rules())
-    context = {
-        "form": form,
-        "one_in": evidence.one_in,
-        "agreed": charts.describe(agreed),
-        "table": charts.tabulate_topics(rates),
-    }
-    return render_tab(request, "topics", context)
-
-
-@require_GET
-@admin_required
-def examples(request: HttpRequest) -> HttpResponse:
-    rules = current_rules()
-    taught = count_examples(rules)
-    languages = sorted(taught.by_language.items(), key=lambda row: (-row[1].own, -row[1].starter))
-    rows = {"Language": [(charts.name_language(code), tally) for code, tally in languages]}
-    for scheme in (Scheme.TOPIC, Scheme.URGENCY, Scheme.SYNDROME):  # The long tables side by side.
-        rows[str(scheme.label)] = [
-            (f"{label} (retired)" if label.is_retired else label.name, taught.by_label[label.pk])
-            for label in rules.labels.values()
-            if label.scheme == scheme and (label.pk in taught.by_label or not label.is_retired)
-        ]
-    tables = [charts.tabulate_examples(heading, listed) for heading, listed in rows.items()]
-    return render_tab(request, "examples", {"tables": tables, "tally": taught.everything})
+    return render_page(request, "missed", {"form": form, "misses": misses, "has_more": has_more})
 
 
 @require_GET
@@ -107,6 +106,7 @@ def controls(request: HttpRequest) -> HttpResponse:
     newest = Withdrawal.objects.select_related("teacher", "made_by").order_by("-id")
     starter = Example.objects.filter(source_id=None)
     context = {
+        **_examples(),
         "form": WithdrawalForm(QueryDict()),
         "withdrawals": [
             *newest.filter(restored_at=None),
@@ -115,7 +115,7 @@ def controls(request: HttpRequest) -> HttpResponse:
         "starter_in_use": starter.filter(is_withheld=False).count(),
         "starter_withdrawn": starter.filter(is_withheld=True).count(),
     }
-    return render_tab(request, "controls", context)
+    return render_page(request, "controls", context)
 
 
 @admin_required
@@ -209,3 +209,28 @@ def _detail(
         "calibration": charts.draw_calibration(chosen),
         "languages": charts.tabulate_languages(commonest, links),
     }
+
+
+def _topics(days: tuple[date, date]) -> dict[str, object]:
+    evidence = gather_evidence(Source.QUEUE, *days, Scheme.TOPIC)
+    agreed, rates = rate_topics(evidence.comparisons, current_rules())
+    return {
+        "one_in": evidence.one_in,
+        "agreed": charts.describe(agreed),
+        "table": charts.tabulate_topics(rates),
+    }
+
+
+def _examples() -> dict[str, object]:
+    rules = current_rules()
+    taught = count_examples(rules)
+    languages = sorted(taught.by_language.items(), key=lambda row: (-row[1].own, -row[1].starter))
+    rows = {"Language": [(charts.name_language(code), tally) for code, tally in languages]}
+    for scheme in (Scheme.TOPIC, Scheme.URGENCY, Scheme.SYNDROME):  # The long tables side by side.
+        rows[str(scheme.label)] = [
+            (f"{label} (retired)" if label.is_retired else label.name, taught.by_label[label.pk])
+            for label in rules.labels.values()
+            if label.scheme == scheme and (label.pk in taught.by_label or not label.is_retired)
+        ]
+    tables = [charts.tabulate_examples(heading, listed) for heading, listed in rows.items()]
+    return {"tables": tables, "tally": taught.everything}
