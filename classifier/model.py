@@ -31,6 +31,8 @@ class TextClassifier(Estimator[Texts]):
     label then takes megabytes, and the first prediction after a change takes ten times as long.
     """
 
+    revision: object
+    """Replaced at every change, so that a caller can tell when its scores are out of date."""
     _scorer: BlendedScorer | TextbookScorer
 
     def __init__(
@@ -242,6 +244,7 @@ class TextClassifier(Estimator[Texts]):
         return model
 
     def _refresh(self) -> Self:
+        self.revision = object()
         if self.kind == "textbook":
             self._scorer = TextbookScorer(self.counts)
         else:

@@ -15,7 +15,7 @@ from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.signs import SignMatch
 from helpdesk.triage.signs.stages import Stage
-from helpdesk.triage.suggestions import FAMILIAR, EvidenceCache, Reading, Suggester, Suggestion
+from helpdesk.triage.suggestions import FAMILIAR, Reading, ScoreCache, Suggester, Suggestion
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ class Assessor:
     """How far the desk's urgency model replaces the starter model, from 0 to 1."""
     shortfalls: Mapping[str, str] = field(default_factory=dict)
     """Why a scheme's model has too little to go on, for each that must suggest nothing."""
-    evidence: EvidenceCache = field(default_factory=EvidenceCache)
+    cache: ScoreCache = field(default_factory=ScoreCache)
     encoder: str = ""
     """The one whose vectors the models have learned. Empty while meaning is off."""
     baselines: bytes = b""
@@ -121,7 +121,7 @@ class Assessor:
 
     def _overlook_denials(self, text: str) -> Assessment | None:
         """The model sees "bleeding" in "I am not bleeding"."""
-        rest = self.rules.matcher.remove_denied(text)
+        rest = self.rules.remove_denied(text)
         return None if rest == text else self.judge(rest, self._read([rest])[0], ())
 
     def _overlook_staged(self, text: str, first: Assessment) -> Assessment | None:
@@ -152,7 +152,7 @@ class Assessor:
     @cached_property
     def _suggester(self) -> Suggester:
         return Suggester(
-            self.rules, self.models, self.trust, self.shortfalls, self.evidence, self.baselines
+            self.rules, self.models, self.trust, self.shortfalls, self.cache, self.baselines
         )
 
     def judge(

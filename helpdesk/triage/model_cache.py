@@ -10,10 +10,10 @@ from django.core.cache import cache
 from classifier import Blend, DamagedModelError, TextClassifier
 from helpdesk.triage.assessment import Assessor, TriageVersion
 from helpdesk.triage.meaning import MeaningStatus, meaning_status
-from helpdesk.triage.models import MODEL_NAMES, STARTER, Example, ModelVersion, Scheme, TriageState
+from helpdesk.triage.models import MODEL_NAMES, Example, ModelVersion, Scheme, TriageState
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.shortfalls import find_shortfalls
-from helpdesk.triage.suggestions import EvidenceCache
+from helpdesk.triage.suggestions import ScoreCache
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class LocalCopy:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.models: dict[str, TextClassifier] = {}
-        self.evidence = EvidenceCache()
+        self.scores = ScoreCache()
         self.lineage: UUID | None = None
         self.version = 0
         self._uses_since_change = 0
@@ -61,7 +61,7 @@ class LocalCopy:
         with self.lock:
             if lineage != self.lineage:
                 self.models, self.lineage, self.version = {}, lineage, 0
-                self.evidence, self._assessor = EvidenceCache(), None
+                self._assessor = None
             if version > self.version:
                 self.lineage = None  # If this is cut short, start again rather than add twice.
                 is_whole = self._catch_up(version)
@@ -89,7 +89,7 @@ class LocalCopy:
             triage_version,
             state.trust,
             shortfalls,
-            self.evidence,
+            self.scores,
             encoder,
             bytes(state.encoder_baselines),
         )
@@ -109,8 +109,6 @@ class LocalCopy:
         return is_whole and len(self.models) == len(MODEL_NAMES)
 
     def _apply(self, step: ModelVersion) -> None:
-        if step.scheme == STARTER:
-            self.evidence.clear()
         if step.is_snapshot:
             self.models[step.scheme] = TextClassifier.from_bytes(bytes(step.added or b""))
             return

@@ -1,10 +1,11 @@
 """The admins' labels, languages, danger signs and policy, as one unchanging value."""
 
+import operator
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.models import DangerSign, Label, Language, Policy, Scheme, TriageState
@@ -19,8 +20,10 @@ from helpdesk.triage.signs.stages import (
     read_stages,
 )
 
-REMEMBERED_TEXTS = 20_000
+REMEMBERED_TEXTS = 40_000
 LONGEST_REMEMBERED_TEXT = 500
+
+Result = TypeVar("Result")
 
 SIGN_REASONS = {
     Context.PRESENT: "Danger sign",
@@ -64,8 +67,8 @@ class Rules:
         self.urgency_bands = {label.pk: band for band, label in self.urgencies.items()}
         self.alarming_ids = (self.urgencies[Band.EMERGENCY].pk, self.urgencies[Band.URGENT].pk)
         self.offered_ids = {label.pk for label in self.labels.values() if not label.is_retired}
-        # Every poll highlights the same texts, and every rescore reads the same joined ones.
-        self._remembered_signs = lru_cache(REMEMBERED_TEXTS)(self._match_signs)
+        # Every poll highlights the same texts, and every rescore reads the same ones again.
+        self._remembered = lru_cache(REMEMBERED_TEXTS)(operator.call)
 
     @classmethod
     def load(cls) -> "Rules":
@@ -156,8 +159,10 @@ class Rules:
         )
 
     def find_signs(self, text: str) -> tuple[SignMatch, ...]:
-        is_short = len(text) <= LONGEST_REMEMBERED_TEXT
-        return self._remembered_signs(text) if is_short else self._match_signs(text)
+        return self._read_once(self._match_signs, text)
+
+    def remove_denied(self, text: str) -> str:
+        return self._read_once(self.matcher.remove_denied, text)
 
     @cached_property
     def stage_minimums(self) -> dict[int, list[StageMinimum]]:
@@ -173,7 +178,7 @@ class Rules:
     ) -> tuple[Stage, ...]:
         """From the text and the mother's details. They are read only if a sign depends on them."""
         is_needed = any(match.key in self.stage_minimums for match in matches)
-        return read_stages(text, recorded, self.packs.codes_for(text)) if is_needed else ()
+        return self._read_once(self._read_stages, text, *recorded) if is_needed else ()
 
     def weigh_sign(self, match: SignMatch, stages: Sequence[Stage] = ()) -> SignFloor:
         """A sign that is not told as happening needs only a look."""
@@ -215,6 +220,14 @@ class Rules:
     def named_signs(self, ids: Sequence[int]) -> list[DangerSign]:
         """The signs with these ids, the gravest first."""
         return [sign for pk, sign in self.signs.items() if pk in ids] if ids else []
+
+    def _read_once(self, read: Callable[..., Result], text: str, *more: Any) -> Result:
+        is_short = len(text) <= LONGEST_REMEMBERED_TEXT
+        result: Result = self._remembered(read, text, *more) if is_short else read(text, *more)
+        return result
+
+    def _read_stages(self, text: str, *recorded: Stage) -> tuple[Stage, ...]:
+        return read_stages(text, recorded, self.packs.codes_for(text))
 
     def _match_signs(self, text: str) -> tuple[SignMatch, ...]:
         return tuple(self.matcher.find(text))

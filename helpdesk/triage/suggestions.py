@@ -1,8 +1,9 @@
 """What the models make of a text, by its words or also by its meaning. No band is chosen here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from classifier import Features, TextClassifier, featurise
 from helpdesk.triage import meaning_risk
@@ -20,6 +21,8 @@ HALF_READ = FAMILIAR / 2
 """The familiarity of a text whose risk may raise it, but which otherwise needs a look."""
 
 MOST_CACHED_TEXTS = 30_000
+
+Score = TypeVar("Score")
 
 
 class Suggestion(NamedTuple):
@@ -64,30 +67,29 @@ class Reading(NamedTuple):
     syndrome: Suggestion = Suggestion()
 
 
-class EvidenceCache:
-    """The starter model's evidence for recent texts. Clear it when that model changes.
+class ScoreCache:
+    """What each model made of the words of recent texts, kept until that model changes.
 
-    A relabel never moves the starter model, so rescoring the queue need not ask it again. That
-    saves a third of the time. Texts are known by their hash, so no mother's words are kept.
+    A relabel moves one or two models, so rescoring the queue need not ask the others again.
+    Texts are known by their hash, so no mother's words are kept.
     """
 
     def __init__(self) -> None:
-        self._known: dict[int, risks.Evidence] = {}
+        self._known: dict[str, tuple[object, dict[int, Any]]] = {}
 
-    def measure(
-        self, model: TextClassifier, routine_id: int, features: Features
-    ) -> list[risks.Evidence]:
-        if len(self._known) > MOST_CACHED_TEXTS:
-            self.clear()
-        if new := [text for text in features if hash(text) not in self._known]:
+    def scores(
+        self, name: str, basis: object, score: Callable[[Features], list[Score]], features: Features
+    ) -> list[Score]:
+        """`basis` is all that `score` depends on, apart from the texts."""
+        last_basis, known = self._known.get(name, (None, {}))
+        if basis != last_basis or len(known) > MOST_CACHED_TEXTS:
+            known = {}
+            self._known[name] = (basis, known)
+        if new := [text for text in features if hash(text) not in known]:
             # Features that the other models have worked out are worth a few repeated texts.
             wanted = features if 2 * len(new) > len(features) else featurise(new)
-            evidence = risks.measure_evidence(model, routine_id, wanted)
-            self._known.update(zip(map(hash, wanted), evidence, strict=True))
-        return [self._known[hash(text)] for text in features]
-
-    def clear(self) -> None:
-        self._known.clear()
+            known.update(zip(map(hash, wanted), score(wanted), strict=True))
+        return [known[hash(text)] for text in features]
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Suggester:
     models: Mapping[str, TextClassifier]
     trust: float
     shortfalls: Mapping[str, str]
-    evidence: EvidenceCache
+    cache: ScoreCache
     baselines: bytes
 
     def read(self, features: Features) -> list[Reading]:
@@ -129,7 +131,9 @@ class Suggester:
         return desk if desk and desk.reads_meaning and is_starter_ready else None
 
     def _read_words(self, features: Features) -> list[Reading]:
-        urgencies, topics, syndromes = (self._suggest(scheme, features) for scheme in Scheme)
+        urgencies = self._suggest(Scheme.URGENCY, features)  # Nearly every round moves this model.
+        topics = self._suggest_once(Scheme.TOPIC, features)
+        syndromes = self._suggest_once(Scheme.SYNDROME, features)
         familiarity, urgencies = self._anchor_to_starter(features, urgencies)
         return list(map(Reading, familiarity, urgencies, topics, syndromes))
 
@@ -142,7 +146,7 @@ class Suggester:
         shares = list(map(meaning_risk.trust_in_words, familiarity))
         urgencies, topics, syndromes = (self._suggest(each, features, shares) for each in Scheme)
         if starter and routine_id in starter.labels and routine_id in urgencies[0].label_ids:
-            evidence = self.evidence.measure(starter, routine_id, features.without_vectors())
+            evidence = self._measure_evidence(starter, features.without_vectors())
             steady = meaning_risk.weigh(starter, desk, routine_id, features, evidence)
             trusts = meaning_risk.limit_trust(self.trust, desk, routine_id, features, evidence)
             urgencies = list(map(self._mix, urgencies, steady, trusts))
@@ -167,7 +171,7 @@ class Suggester:
         if starter is None or routine_id not in starter.labels or self.trust == 1:
             return desk.familiarity(features).tolist(), urgencies
 
-        evidence = self.evidence.measure(starter, routine_id, features)
+        evidence = self._measure_evidence(starter, features)
         anchored = []
         for urgency, each in zip(urgencies, evidence, strict=True):
             lesson = risks.discount_drift(urgency.log_odds(self.rules) - each.whole, each.length)
@@ -183,6 +187,17 @@ class Suggester:
         """The desk's own urgency, drawn to the starter model's log-odds unless it is trusted."""
         log_odds = trust * own.log_odds(self.rules) + (1 - trust) * steady
         return own.at_log_odds(log_odds, self.rules)
+
+    def _measure_evidence(
+        self, starter: TextClassifier, features: Features
+    ) -> list[risks.Evidence]:
+        measure = partial(risks.measure_evidence, starter, self._routine_id)
+        return self.cache.scores(STARTER, (starter.revision, self._routine_id), measure, features)
+
+    def _suggest_once(self, scheme: str, features: Features) -> list[Suggestion]:
+        model = self.models.get(scheme)
+        basis = (model and model.revision, self.rules.offered_ids, scheme in self.shortfalls)
+        return self.cache.scores(scheme, basis, partial(self._suggest, scheme), features)
 
     def _suggest(
         self, scheme: str, features: Features, trust_in_words: Sequence[float] = ()
