@@ -106,7 +106,8 @@ def count_misses(
     doubts = Decision.objects.filter(message=OuterRef("pk"), scheme=Scheme.URGENCY).exclude(
         is_plain & Q(label__in=rules.alarming_ids) & ~withdrawn("made_by", "made_at")
     )
-    has_doubts = dict(now_urgent.values_list("id", Exists(doubts)))
+    # An id, where `Exists` would have Django convert every row's answer to a boolean.
+    has_doubts = dict(now_urgent.values_list("id", doubts.order_by().values("id")[:1]))
     plain = {pk for pk, is_doubted in has_doubts.items() if not is_doubted}
     others = {*has_doubts, *once_urgent.values_list("message", flat=True)} - plain
     return len(plain) + len({each.message_id for _, each in _called_urgent(sorted(others), rules)})
