@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.db import models
-from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, TextChoices
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery, TextChoices
 
 from helpdesk.inbox.labelling import standing_decisions
 from helpdesk.inbox.models import Case, Decision, Message
@@ -107,7 +107,7 @@ def count_misses(
         is_plain & Q(label__in=rules.alarming_ids) & ~withdrawn("made_by", "made_at")
     )
     # An id, where `Exists` would have Django convert every row's answer to a boolean.
-    has_doubts = dict(now_urgent.values_list("id", doubts.order_by().values("id")[:1]))
+    has_doubts = dict(now_urgent.values_list("id", Subquery(doubts.values("id")[:1])))
     plain = {pk for pk, is_doubted in has_doubts.items() if not is_doubted}
     others = {*has_doubts, *once_urgent.values_list("message", flat=True)} - plain
     return len(plain) + len({each.message_id for _, each in _called_urgent(sorted(others), rules)})
