@@ -91,6 +91,12 @@ class PreparedFilter(Generic[Record]):
         self.rows, self.lookup = rows, lookup
 
     def __call__(self, values: Iterable[Any]) -> list[Record]:
+        return self._load(values)
+
+    def first(self, value: Any) -> Record | None:
+        return next(iter(self._load([value], " LIMIT 1")), None)
+
+    def _load(self, values: Iterable[Any], limit: str = "") -> list[Record]:
         connection = connections[DEFAULT_DB_ALIAS]
         given: list[Any] = list(values)
         if not given:
@@ -101,7 +107,7 @@ class PreparedFilter(Generic[Record]):
         start, end = statement.split(VALUES_GO_HERE)
         place, slots = start.count("%s"), ", ".join(["%s"] * len(given))
         with connection.cursor() as cursor:
-            cursor.execute(start + slots + end, [*fixed[:place], *given, *fixed[place:]])
+            cursor.execute(start + slots + end + limit, [*fixed[:place], *given, *fixed[place:]])
             found = cursor.fetchall()
         records = []
         for row in found:

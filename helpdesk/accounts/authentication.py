@@ -9,6 +9,7 @@ from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
+from django.db.models import FilteredRelation, Q
 from django.http import HttpRequest
 from django.utils import timezone
 from rest_framework.authentication import TokenAuthentication
@@ -16,6 +17,15 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import ApiToken, User
+from helpdesk.bulk import PreparedFilter
+
+find_users = PreparedFilter(User.objects.order_by(), "pk__in")
+_find_token_holders = PreparedFilter(
+    User.objects.filter(is_active=True)
+    .alias(token=FilteredRelation("api_tokens", condition=Q(api_tokens__revoked_at=None)))
+    .order_by(),
+    "token__digest__in",
+)
 
 
 class StaffBackend(ModelBackend):
@@ -23,6 +33,10 @@ class StaffBackend(ModelBackend):
 
     def user_can_authenticate(self, user: User | AnonymousUser | None) -> bool:
         return isinstance(user, User) and user.is_on_staff
+
+    def get_user(self, user_id: int) -> User | None:
+        user = find_users.first(user_id)
+        return user if self.user_can_authenticate(user) else None
 
 
 class ApiTokenAuthentication(TokenAuthentication):
@@ -70,13 +84,7 @@ def revoke_token(*, token: ApiToken, actor: User | None) -> None:
 
 
 def find_token_holder(secret: str) -> User | None:
-    """In SQL, because building this query with the ORM took a tenth of a posted message's time."""
-    holders = User.objects.raw(
-        "SELECT * FROM accounts_user WHERE is_active AND id = "
-        "(SELECT user_id FROM accounts_apitoken WHERE digest = %s AND revoked_at IS NULL)",
-        [_digest(secret)],
-    )
-    return next(iter(holders), None)
+    return _find_token_holders.first(_digest(secret))
 
 
 def _digest(secret: str) -> str:

@@ -33,7 +33,8 @@ from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.labelling import relabel_message
 from helpdesk.inbox.models import Message
 from helpdesk.triage.bands import Band
-from helpdesk.triage.model_cache import current_rules
+from helpdesk.triage.model_cache import current_rules, last_rules
+from helpdesk.triage.rules import Rules
 
 LARGEST_BATCH = 1_000
 OPTIONAL: dict[str, Any] = {"required": False, "allow_blank": True, "allow_null": True}
@@ -120,8 +121,11 @@ class Messages(APIView):
             [received] = receive_messages(
                 incoming=[incoming_serializer.read(body)], posted_by=poster
             )
-            code = status.HTTP_201_CREATED if received.is_new else status.HTTP_200_OK
-            return Response(_describe([received.message])[0], code)
+            if received.is_new:  # It has only the labels that it was just scored with.
+                return Response(
+                    _describe([received.message], last_rules())[0], status.HTTP_201_CREATED
+                )
+            return Response(_describe([received.message])[0])
         if len(body) > LARGEST_BATCH:
             limit = f"A list may hold at most {LARGEST_BATCH:,} messages."
             raise serializers.ValidationError({"detail": limit})
@@ -150,6 +154,6 @@ class MessageLabels(APIView):
         return Response(_describe([message])[0])
 
 
-def _describe(messages: Iterable[Message]) -> list[MessageData]:
-    rules = current_rules()
+def _describe(messages: Iterable[Message], rules: Rules | None = None) -> list[MessageData]:
+    rules = rules or current_rules()
     return [describe_message(each, each.conversation.contact.address, rules) for each in messages]

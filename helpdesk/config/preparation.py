@@ -1,5 +1,6 @@
 """Gets a desk ready for use: its tables, what ships with it, its model and its secret key."""
 
+import gc
 import sys
 
 from django.conf import settings
@@ -50,6 +51,9 @@ def prepare_database(*, upgrade: bool = False) -> None:
 def warm_up() -> None:
     """Load the pages, models and danger signs, so that the first mother does not wait for them."""
     reverse("queue")
+    # A collection stops every request, so each is kept short: it skips the code, and comes sooner.
+    gc.freeze()
+    gc.set_threshold(20_000)
     assessor = import_string("helpdesk.triage.model_cache.current_assessor")()
     import_string("helpdesk.triage.prediction.predict")(["hello sister"], assessor)
 

@@ -7,16 +7,17 @@ from helpdesk.demo.views import phone
 from helpdesk.monthly.views import month_page
 
 urlpatterns = [
+    # The busiest come first, since each is tried in turn.
+    path("api/v1/", include("helpdesk.api.urls")),
+    path("", include("helpdesk.delivery.urls")),
+    path("", include("helpdesk.inbox.urls")),
     path("accounts/", include("helpdesk.accounts.urls")),
     path("admin/", admin.site.urls),
-    path("api/v1/", include("helpdesk.api.urls")),
     path("set-up/", set_up, name="set-up"),
     path("metrics", metrics, name="metrics"),
-    path("", include("helpdesk.inbox.urls")),
     path("", include("helpdesk.model_admin.urls")),
     path("early-warning/", include("helpdesk.surveillance.urls")),
     path("files/", include("helpdesk.imports.urls")),
-    path("", include("helpdesk.delivery.urls")),
     path("", include("helpdesk.register.urls")),
     path("privacy/", include("helpdesk.privacy.urls")),
     path("reports/month/", month_page, name="month"),

@@ -18,6 +18,7 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
+from helpdesk.bulk import PreparedFilter
 from helpdesk.channels.messages import (
     SMS,
     DeliveryReport,
@@ -44,6 +45,8 @@ NEXT_ROUND_AFTER = timedelta(minutes=15)
 SHORTEST_GAP = timedelta(minutes=2)
 ANSWERED_WITHIN = timedelta(hours=12)
 KEPT_FOR = timedelta(days=30)
+
+_find_pages = PreparedFilter(Page.objects.order_by("-id"), "channel__in")
 
 Kind = Message.Kind
 ANSWER_KINDS = (Kind.TEXT, Kind.CHOICE, Kind.REACTION, Kind.STICKER)
@@ -114,7 +117,10 @@ def keep_answers(channel: Channel, items: Sequence[InboundMessage]) -> list[Inbo
 
     A nurse can be a mother too, so anything urgent, a voice note or a photo goes to the queue.
     """
-    recent = Page.objects.filter(channel=channel, created_at__gte=timezone.now() - ANSWERED_WITHIN)
+    since, last = timezone.now() - ANSWERED_WITHIN, _find_pages.first(channel.pk)
+    if last is None or last.created_at < since:
+        return list(items)
+    recent = Page.objects.filter(channel=channel, created_at__gte=since)
     page_ids = dict(recent.order_by("id").values_list("person__phone", "id"))
     page_ids.pop("", None)
     rest = []

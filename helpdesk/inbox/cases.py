@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
+from helpdesk.bulk import PreparedFilter
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.events import record_event
 from helpdesk.inbox.models import Case, Conversation, Desk, Event
@@ -21,10 +22,13 @@ def open_cases() -> QuerySet[Case]:
     return Case.objects.filter(closed_at=None).order_by("band", "check_back_at", "id")
 
 
+_find_open = PreparedFilter(open_cases(), "conversation__in")
+
+
 def open_case(conversation: Conversation) -> Case | None:
     if conversation.case_band is None:
         return None
-    return open_cases().filter(conversation=conversation).first()
+    return _find_open.first(conversation.pk)
 
 
 def default_check_time(band: int) -> datetime:

@@ -13,9 +13,12 @@ from functools import lru_cache
 from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
+from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.models import Clinic, Contact, Conversation, Message, Spelling, Wait
 
 RECENT = timedelta(days=30)
+
+_find_clinics = PreparedFilter(Clinic.objects.all(), "spellings__key__in")
 
 
 @lru_cache(maxsize=20_000)
@@ -81,7 +84,7 @@ def district_title(district: str) -> str:
 
 
 def find_clinic(place: str) -> Clinic | None:
-    return Clinic.objects.filter(spellings__key=place_key(place)).first() if place else None
+    return _find_clinics.first(place_key(place)) if place else None
 
 
 def describe_place(place: str) -> str:

@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 from django.utils.crypto import salted_hmac
 
+from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.cleaning import clean_sender
 from helpdesk.inbox.models import Conversation, KeptFlags
+
+_find_kept = PreparedFilter(KeptFlags.objects.all(), "digest__in")
 
 
 class KeptCount(NamedTuple):
@@ -39,13 +42,11 @@ def keep_flags_of(address: str, **flags: datetime | bool | None) -> None:
 
 def recall_flags(conversations: Sequence[Conversation]) -> list[Conversation]:
     """Give mothers their flags from before an erasure. The caller saves those returned."""
-    if not conversations or not KeptFlags.objects.exists():
-        return []
     by_digest = {
         _digest(each.contact.address): each for each in conversations if each.contact.address
     }
     recalled = []
-    for kept in KeptFlags.objects.filter(digest__in=by_digest):
+    for kept in _find_kept(by_digest):
         conversation = by_digest[kept.digest]
         conversation.contact.opted_out_at = conversation.contact.opted_out_at or kept.opted_out_at
         conversation.may_be_unsafe |= kept.may_be_unsafe

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from django.db.models import Q
 from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.background import enqueue_on_commit
+from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.cases import follow_if_urgent
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.clinics import place_recent_messages
 from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import locked_conversation
-from helpdesk.inbox.models import Attachment, Contact, Conversation, Event, Note
+from helpdesk.inbox.models import Attachment, Contact, Conversation, Event, Message, Note
 from helpdesk.inbox.opt_outs import record_choice
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.inbox.undo_log import end_undo
@@ -26,6 +26,8 @@ FLAGS = {
     "may_have_lost_baby": "Possible baby loss",
     "opted_out": "Opted out",
 }
+
+_find_opt_outs = PreparedFilter(Message.objects.filter(topic__slug="opt-out"), "conversation__in")
 
 
 def add_note(
@@ -80,11 +82,11 @@ def has_flag(conversation: Conversation, flag: str) -> bool:
 
 def offers_opt_out(conversation: Conversation) -> bool:
     """Whether a nurse has filed her latest messages under Opt-out, yet she is not opted out."""
-    if conversation.contact.opted_out_at:
+    if conversation.contact.opted_out_at or not (filed := _find_opt_outs([conversation.pk])):
         return False
-    latest = conversation.messages.filter(pk=conversation.last_message_id or 0)
-    together = Q(is_waiting=True) | Q(wait__in=latest.values("wait"))
-    return conversation.messages.filter(together, topic__slug="opt-out").exists()
+    latest = conversation.messages.filter(pk=conversation.last_message_id or 0, wait__isnull=False)
+    last_wait = latest.values_list("wait", flat=True)
+    return any(message.is_waiting or message.wait_id in last_wait for message in filed)
 
 
 def fetch_again(*, conversation_id: int, nurse: User, attachment_id: int) -> None:

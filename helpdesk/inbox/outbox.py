@@ -13,6 +13,7 @@ from django.utils import timezone
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.background import enqueue_on_commit
+from helpdesk.bulk import PreparedFilter
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.closing import finish_wait, return_to_queue
 from helpdesk.inbox.locking import locked_conversation
@@ -30,6 +31,8 @@ STALE_AFTER = timedelta(days=1)
 URGENT_NOTICE = "urgent"
 """Begins the key of the notice that sends a mother to hospital, which a loss does not hold back."""
 
+_find_newest = PreparedFilter(Message.objects.order_by("is_history", "-id"), "conversation__in")
+
 
 def last_message(conversation: Conversation) -> Message:
     """The message whose channel a reply takes.
@@ -37,10 +40,11 @@ def last_message(conversation: Conversation) -> Message:
     If the last one stored was imported, the last live one is used instead, unless the imported
     one has a channel and was written later.
     """
-    newest_first = conversation.messages.order_by("is_history", "-id")
-    if (last := newest_first.first()) is None:
+    if (last := _find_newest.first(conversation.pk)) is None:
         raise RefusedError("never_wrote", "She has not written to the desk. Phone her instead.")
-    live = newest_first.filter(import_id=None, is_history=False).first() if last.import_id else None
+    if not last.import_id:
+        return last
+    live = conversation.messages.filter(import_id=None, is_history=False).order_by("id").last()
     return live if live and (not last.channel_id or live.written_at >= last.written_at) else last
 
 

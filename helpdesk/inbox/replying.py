@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
+from helpdesk.bulk import PreparedFilter
 from helpdesk.errors import RefusedError
 from helpdesk.inbox import cases
 from helpdesk.inbox.claims import give_to, require_up_to_date
@@ -15,7 +16,7 @@ from helpdesk.inbox.closing import confirm_labels, finish_wait
 from helpdesk.inbox.events import record_event
 from helpdesk.inbox.labelling import Labels
 from helpdesk.inbox.locking import locked_conversation
-from helpdesk.inbox.models import Conversation, Event, Reply, SavedAnswer, Wait
+from helpdesk.inbox.models import Conversation, Draft, Event, Reply, SavedAnswer, Wait
 from helpdesk.inbox.outbox import enqueue_sending, queue_reply
 from helpdesk.inbox.reply_routes import ReplyRoute, reply_route
 from helpdesk.inbox.saved_answers import fill_placeholders, find_answer_with_text, require_filled
@@ -23,6 +24,8 @@ from helpdesk.inbox.undo_log import end_undo
 from helpdesk.triage.model_cache import current_assessor
 
 LONGEST_REPLY = 4_096
+
+_find_drafts = PreparedFilter(Draft.objects.all(), "conversation__in")
 
 
 def send_reply(
@@ -150,7 +153,7 @@ def save_draft(*, conversation_id: int, nurse: User, text: str) -> None:
 
 def current_draft(conversation: Conversation, nurse: User) -> str:
     """A draft belongs to one wait: words left from before are no answer to a new message."""
-    draft = conversation.drafts.filter(author=nurse).first()
+    draft = next((d for d in _find_drafts([conversation.pk]) if d.author_id == nurse.pk), None)
     if draft is None or conversation.waits.filter(ended_at__gt=draft.saved_at).exists():
         return ""
     first = conversation.messages.filter(is_waiting=True).order_by("id").first()

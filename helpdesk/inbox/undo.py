@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
+from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.claims import require_free, require_not_lowered
 from helpdesk.inbox.closing import leave_queue, take_back_wait
 from helpdesk.inbox.events import Change, announce, record_event
@@ -20,12 +21,13 @@ from helpdesk.triage.model_cache import current_assessor
 OFFERED_FOR = timedelta(hours=1)
 Status = Conversation.Status
 
+_find_actions = PreparedFilter(Action.objects.order_by("id"), "conversation__in")
+
 
 def last_action(conversation: Conversation, nurse: User) -> Action | None:
     """What this nurse can undo here. A later action, reply or call by anyone ends the offer."""
-    return conversation.actions.filter(
-        nurse=nurse, made_at__gte=timezone.now() - OFFERED_FOR
-    ).first()
+    since, actions = timezone.now() - OFFERED_FOR, _find_actions([conversation.pk])
+    return next((a for a in actions if a.nurse_id == nurse.pk and a.made_at >= since), None)
 
 
 def undo_action(*, conversation_id: int, nurse: User, action_id: int) -> bool:

@@ -46,12 +46,13 @@ class LocalCopy:
         if stamped is None or stamped[0] != stamp:
             # Cached parts of pages name labels and quote mothers. An erasure changes the stamp too.
             cache.clear()
+            if stamped:  # Or they would stay until the garbage collector next looked.
+                stamped[1].forget_texts()
             stamped = self._stamped_rules = (stamp, Rules.load())
         return stamped[1]
 
     @property
     def last_rules(self) -> Rules | None:
-        """The rules that were last used, which costs no query."""
         return self._stamped_rules[1] if self._stamped_rules else None
 
     def assessor(self) -> Assessor:
@@ -137,6 +138,11 @@ def current_assessor() -> Assessor:
 def current_rules() -> Rules:
     """The newest rules, without loading the models."""
     return local_copy.rules(TriageState.load("rules_stamp").rules_stamp)
+
+
+def last_rules() -> Rules:
+    """The rules that this process last used, which costs no query."""
+    return local_copy.last_rules or current_rules()
 
 
 def request_rebuild() -> None:

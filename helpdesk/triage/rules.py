@@ -221,6 +221,9 @@ class Rules:
         """The signs with these ids, the gravest first."""
         return [sign for pk, sign in self.signs.items() if pk in ids] if ids else []
 
+    def forget_texts(self) -> None:
+        self._remembered.cache_clear()
+
     def _read_once(self, read: Callable[..., Result], text: str, *more: Any) -> Result:
         is_short = len(text) <= LONGEST_REMEMBERED_TEXT
         result: Result = self._remembered(read, text, *more) if is_short else read(text, *more)

@@ -4,11 +4,11 @@ import re
 import uuid
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
-from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import urlencode
 
 from django.utils import timezone
+from django.utils.functional import cached_property  # Python 3.11's makes threads queue.
 
 from helpdesk.accounts.models import User
 from helpdesk.inbox.cases import default_check_time, open_case
@@ -66,6 +66,8 @@ class Pane:
     ) -> None:
         self.conversation = Conversation.objects.select_related("contact").get(pk=conversation_id)
         self.contact = self.conversation.contact
+        if self.conversation.owner_id == nurse.pk:
+            self.conversation.owner = nurse
         self.nurse, self.query, self.filters = nurse, query, filters
         self.assessor = current_assessor()
         self.rules = self.assessor.rules
@@ -120,9 +122,10 @@ class Pane:
         messages = self.conversation.messages
         shown = self.query.chosen.get("lead") if self.seen < self.last_message_id else None
         chosen = self.query.chosen.get("message") or shown or self.conversation.lead_message_id
+        if found := messages.filter(pk=chosen or 0).first():
+            return found
         blank = Message(pk=0, band=Band.ROUTINE)  # The mother may never have written.
-        latest = messages.order_by("is_history", "-id")
-        return messages.filter(pk=chosen or 0).first() or latest.first() or blank
+        return messages.order_by("is_history", "-id").first() or blank
 
     @property
     def is_lead(self) -> bool:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from django.db.models import Model, Prefetch, Q, prefetch_related_objects
 from django.utils.safestring import SafeString
 
+from helpdesk.accounts.authentication import find_users
 from helpdesk.accounts.models import User
+from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.models import Action, Attachment, Conversation, Decision, Event, Message, Reply
 from helpdesk.inbox.questions import find_quoted
 from helpdesk.triage.assessment import Assessor
@@ -34,6 +36,8 @@ EVENT_OF_ACTION = {
     Action.Kind.OUTCOME.label: Event.Kind.CASE_CLOSED,
     Action.Kind.SNOOZE.label: Event.Kind.SNOOZED,
 }
+
+_find_decisions = PreparedFilter(Decision.objects.order_by("id"), "message__in")
 
 
 class Marks(NamedTuple):
@@ -92,9 +96,9 @@ def present_thread(
     replies = list(conversation.replies.filter(period).order_by("id"))
     notes = list(conversation.notes.filter(period).order_by("id"))
     events = list(conversation.events.filter(period).order_by("-id")[:limit])[::-1]
-    decisions = list(Decision.objects.filter(message__in=messages).order_by("id"))
+    decisions = _find_decisions(message.pk for message in messages)
     # One query for everyone who is named costs less than joining the users to each of those.
-    people = User.objects.in_bulk(
+    named = find_users(
         {each.author_id for each in replies}.union(
             (note.author_id for note in notes),
             (pk for event in events for pk in (event.actor_id, event.colleague_id)),
@@ -102,6 +106,7 @@ def present_thread(
         )
         - {None}
     )
+    people: dict[int | None, User] = {person.pk: person for person in named}
 
     entries = _messages(messages, focus, assessor, marks)
     for reply in replies:
