@@ -20,7 +20,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.decorators import method_decorator
 from django.utils.formats import date_format
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.text import Truncator, capfirst
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
@@ -262,7 +262,7 @@ def _model_names() -> dict[str, str]:
 class WhoFilter(admin.RelatedFieldListFilter):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.title, self.empty_value_display = "person", THE_DESK
+        self.title, self.empty_value_display = "person", escape(THE_DESK)
 
 
 @admin.register(AuditEntry, site=site)

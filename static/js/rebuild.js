@@ -25,6 +25,6 @@ while (!(await follow().catch(() => false))) {
   await new Promise((resolve) => setTimeout(resolve, 700));
 }
 
-// The heading still gives the old version, and says "Rebuilding".
+// The heading still gives the old version, and says that it is being rebuilt.
 const page = parse(await (await fetch(location.href, { headers: BACKGROUND })).text());
 document.querySelector(".page-head").replaceWith(page.querySelector(".page-head"));

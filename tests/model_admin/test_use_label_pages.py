@@ -125,7 +125,7 @@ def test_an_admin_adds_orders_and_merges_through_a_real_worker(running_desk, pag
     page.get_by_label("Name").fill("Junk")
     page.get_by_role("button", name="Add topic").click()
     page.get_by_role("button", name="Move Junk up").click()
-    expect(page.get_by_role("rowheader").last).to_contain_text("Spam")
+    expect(page.locator("#topic").get_by_role("rowheader").last).to_contain_text("Spam")
     expect(page.get_by_role("button", name="Move Junk up")).to_be_focused()
 
     page.get_by_role("link", name="Spam").click()

@@ -29,7 +29,7 @@ def test_the_sample_is_labelled_and_undone_by_keyboard(desk, receive, nurse, api
 def test_a_finished_rebuild_updates_the_whole_page(running_desk, page):
     running_desk.sign_in(page, role="admin")
     page.goto(f"{running_desk.url}/model/controls/")
-    version = int(page.locator(".page-head p").inner_text().split()[1])
+    version = page.locator(".page-head p").inner_text().split()[-1]
     page.get_by_role("button", name="Rebuild the model").click()
-    expect(page.locator(".page-head")).not_to_contain_text(f"Version {version} ", timeout=60_000)
-    expect(page.locator(".page-head")).not_to_contain_text("Rebuilding")
+    expect(page.locator(".page-head")).not_to_contain_text(f"Version {version}", timeout=60_000)
+    expect(page.locator(".page-head")).not_to_contain_text("being rebuilt")

@@ -121,7 +121,7 @@ def move(request: HttpRequest, pk: int) -> HttpResponse:
             # The list gives focus back to the same button, so that it can be pressed again.
             return redirect(f"{reverse('labels')}?moved={pk}:{form.cleaned_data['places']}")
     messages.error(request, f"“{label}” was not moved. Check that it is still in use.")
-    return redirect(list_url(label.scheme))
+    return redirect("labels")
 
 
 @admin_required
@@ -190,7 +190,7 @@ def _editable(pk: int) -> Label:
 def _done(request: HttpRequest, label: Label, news: str) -> HttpResponse:
     enqueue_learning()
     messages.success(request, news)
-    return redirect(list_url(label.scheme))
+    return redirect("labels")
 
 
 def _list_scheme(scheme: str, tallies: Mapping[int, Tally]) -> dict[str, object]:
