@@ -137,7 +137,11 @@ def assert_whole(desk, released):
     places = {row["place"] for row in before["tables"]["inbox_message"]} - {""}
     assert places
     assert places <= {row["name"] for row in now["tables"]["inbox_clinic"]}
-    assert now["pages"] == before["pages"]
+    merged = ("/model/topics/", "/model/examples/")  # Now parts of other pages. No doc gave them.
+    assert now["pages"] == {
+        name: [page for page in pages if page not in merged]
+        for name, pages in before["pages"].items()
+    }
     assert now["calls"] == before["calls"]
     assert now["webhook"] == before["webhook"] == [403, 200]
     assert now["channels"] == known["channels"]
