@@ -2,9 +2,10 @@
 
     python -m benchmarks.fit_meaning [--model NAME_OR_FOLDER] [FILE...]
 
-Each starter message is scored by a model trained on the other four fifths. `other_languages.csv`,
-and any further files with `text` and `urgency`, are scored by a model of them all. That file is
-model-written, in languages with no pack turned on. The weights for meaning alone were set on it.
+Each starter message is scored by a model trained on the other four fifths. Two model-written files,
+in languages with no pack turned on, are scored by a model of them all, as are any further files
+with `text` and `urgency`. The weights for meaning alone were set on `other_languages.csv`. Set
+nothing on `other_languages_test.csv`.
 """
 
 import csv
@@ -28,6 +29,7 @@ from helpdesk.triage.starter import loading
 from helpdesk.triage.understanding import measure_baselines
 
 OTHER_LANGUAGES = Path(__file__).with_name("other_languages.csv")
+HELD_BACK = Path(__file__).with_name("other_languages_test.csv")
 
 
 def train(rows: list[dict], rules: Rules, encoder: CachedEncoder) -> Assessor:
@@ -90,12 +92,14 @@ def main() -> None:
         groups[f"Starter messages, {row['language']}"].append(row)
 
     assessor = train(starters, rules, encoder)
-    for path in (OTHER_LANGUAGES, *options.files):
+    for path in (OTHER_LANGUAGES, HELD_BACK, *options.files):
         with path.open(encoding="utf-8", newline="") as file:
-            groups[path.name] = score(list(csv.DictReader(file)), assessor, encoder)
+            labelled = [row for row in csv.DictReader(file) if row["urgency"]]
+        groups[path.name] = score(labelled, assessor, encoder)
+        for row in groups[path.name]:
+            if "language" in row:
+                groups[f"{path.name}, {row['language']}"].append(row)
     others = groups[OTHER_LANGUAGES.name]
-    for row in others:
-        groups[f"{OTHER_LANGUAGES.name}, {row['language']}"].append(row)
     weight, *_ = fit_weights(others, [(row["meaning"], 0, 0) for row in others], rules)
     print(f"ALONE_WEIGHT = {weight:.2f}")
     print("Set the baselines and the length weights by the shares below.")

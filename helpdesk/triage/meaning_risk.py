@@ -19,7 +19,7 @@ BASELINE = 0.35
 # The same for meaning alone. An encoder is less sure in another language, so it is scaled up.
 ALONE_WEIGHT = 1.5
 ALONE_LENGTH_WEIGHT = -1.5
-ALONE_BASELINE = 1.75
+ALONE_BASELINE = 1.25
 
 FOREIGN, NATIVE = 0.65, 0.85
 """Between these familiarities, words count more and more. One text in five in another language

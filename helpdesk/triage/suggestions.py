@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from classifier import Features, TextClassifier, featurise
 from helpdesk.triage import meaning_risk
 from helpdesk.triage import risk as risks
@@ -109,12 +111,17 @@ class Suggester:
             return self._read_words(features)
         if not (desk := self._model_for_meaning()):
             return self._read_words(features.without_vectors())
+        familiarity = desk.familiarity(features)
         understanding = measure_understanding(features, self.baselines)
+        # The encoder's guess is better than unknown words, but not than known ones.
+        needed = np.where(familiarity >= FAMILIAR, UNDERSTOOD, GUESSED)
         readings: dict[int, Reading] = {}
-        if read := {place: each for place, each in enumerate(understanding) if each >= GUESSED}:
-            by_meaning = self._read_meaning(desk, features.pick(read), list(read.values()))
+        if read := np.flatnonzero(understanding >= needed).tolist():
+            by_meaning = self._read_meaning(
+                desk, features.pick(read), familiarity[read].tolist(), understanding[read].tolist()
+            )
             readings.update(zip(read, by_meaning, strict=True))
-        if rest := [place for place in range(len(features)) if place not in read]:
+        if rest := [place for place in range(len(features)) if place not in readings]:
             by_words = self._read_words(features.pick(rest).without_vectors())
             readings.update(zip(rest, by_words, strict=True))
         return [readings[place] for place in range(len(features))]
@@ -138,11 +145,14 @@ class Suggester:
         return list(map(Reading, familiarity, urgencies, topics, syndromes))
 
     def _read_meaning(
-        self, desk: TextClassifier, features: Features, understanding: Sequence[float]
+        self,
+        desk: TextClassifier,
+        features: Features,
+        familiarity: list[float],
+        understanding: list[float],
     ) -> list[Reading]:
         """By words and meaning, at the risk that `meaning_risk.py` describes."""
         starter, routine_id = self.models.get(STARTER), self._routine_id
-        familiarity = desk.familiarity(features).tolist()
         shares = list(map(meaning_risk.trust_in_words, familiarity))
         urgencies, topics, syndromes = (self._suggest(each, features, shares) for each in Scheme)
         if starter and routine_id in starter.labels and routine_id in urgencies[0].label_ids:
@@ -150,11 +160,7 @@ class Suggester:
             steady = meaning_risk.weigh(starter, desk, routine_id, features, evidence)
             trusts = meaning_risk.limit_trust(self.trust, desk, routine_id, features, evidence)
             urgencies = list(map(self._mix, urgencies, steady, trusts))
-            # A text is Routine only if its meaning is understood, or its words are wholly trusted.
-            familiarity = [
-                1.0 if understood >= UNDERSTOOD or share == 1 else HALF_READ
-                for understood, share in zip(understanding, shares, strict=True)
-            ]
+            familiarity = [1.0 if each >= UNDERSTOOD else HALF_READ for each in understanding]
         else:
             # Only the starter model has been measured in languages that it was never taught.
             familiarity = [max(each, HALF_READ) for each in familiarity]

@@ -50,21 +50,20 @@ def measure_baselines(encode: Callable[[Sequence[str]], Sequence[bytes | None]])
     return np.rint(means).astype(np.int8).tobytes()
 
 
-def measure_understanding(features: Features, baselines: bytes) -> list[float]:
+def measure_understanding(features: Features, baselines: bytes) -> NDArray[np.float64]:
     """About 1 for a text that is read as well as English, and 0 for one with no vector."""
     if not baselines:
-        return [0.0] * len(features)
+        return np.zeros(len(features))
     english, *others = _numbers(baselines).reshape(BASELINES, -1)
     nonsense = np.array(others)
     lines = english - nonsense
     lines /= np.square(lines).sum(axis=1, keepdims=True) + 1e-9
-    return [
+    understanding = np.zeros(len(features))
+    for place, vector in zip(*features.given_vectors, strict=True):
         # An encoder takes emoji or figures alone for a language, but makes little of them.
-        ((_numbers(vector) - nonsense) * lines).sum(axis=1).min().item()
-        if vector and any(map(str.isalpha, text))
-        else 0.0
-        for text, vector in zip(features, features.vectors, strict=True)
-    ]
+        if any(map(str.isalpha, features.texts[place])):
+            understanding[place] = ((_numbers(vector) - nonsense) * lines).sum(axis=1).min()
+    return understanding
 
 
 def _numbers(vector: bytes) -> NDArray[np.float64]:

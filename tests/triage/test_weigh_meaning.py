@@ -76,10 +76,15 @@ def test_what_the_encoder_takes_for_nonsense_is_read_as_though_meaning_were_off(
     assert assessments[0].band == Band.REVIEW
 
 
-def test_what_the_encoder_half_understands_can_be_raised_but_is_never_routine(assessor):
-    vectors = [garble(urgency, 0, 0.6) for urgency in ("urgent", "routine", "routine")]
-    assessments = assessor.assess([TEXT, TEXT, "my baby is the grant"], vectors=vectors)
-    assert [each.band for each in assessments] == [Band.URGENT, Band.REVIEW, Band.ROUTINE]
+def test_the_encoders_guess_can_raise_unknown_words_but_never_makes_them_routine(assessor):
+    vectors = [garble(urgency, 0, 0.6) for urgency in ("urgent", "routine")]
+    assessments = assessor.assess([TEXT] * 2, vectors=vectors)
+    assert [each.band for each in assessments] == [Band.URGENT, Band.REVIEW]
+
+
+def test_the_encoders_guess_does_not_count_against_known_words(assessor):
+    texts = ["my baby is dizzy"]
+    assert assessor.assess(texts, vectors=[garble("routine", 0, 0.6)]) == assessor.assess(texts)
 
 
 def test_no_vector_is_believed_without_the_encoders_baselines(assessor):
