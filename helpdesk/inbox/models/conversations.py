@@ -138,8 +138,9 @@ class Conversation(models.Model):
             models.Index(
                 fields=("-last_activity_at",), condition=Q(status="closed"), name="closed_recently"
             ),
+            # Were it not keyed by status, SQLite would count these through a larger index.
             models.Index(
-                fields=("band",), condition=Q(status="waiting", is_backlog=True), name="backlog"
+                fields=("status",), condition=Q(status="waiting", is_backlog=True), name="backlog"
             ),
             models.Index(fields=("snoozed_until",), condition=Q(status="snoozed"), name="snoozed"),
             models.Index(fields=("id",), condition=Q(is_settled=False), name="unsettled"),
