@@ -125,10 +125,11 @@ def _encode_all(
     """Only as many as lack a vector now, or a busy desk could keep it going for ever."""
     if left := lacking.count():
         task = bar.add_task(title, total=left)
-        while left > 0 and (done := step(encoder)):
+        # A worker may be on the same rows. A batch that it stored first is progress too.
+        while left > 0 and (done := step(encoder) or max(left - lacking.count(), 0)):
             bar.advance(task, min(done, left))
             left -= done
-        bar.advance(task, max(left, 0))  # The worker did the rest.
+        bar.advance(task, max(left, 0))
 
 
 def _learn(bar: Progress) -> None:

@@ -6,9 +6,10 @@ from typing import NamedTuple, TypedDict
 from helpdesk.triage.assessment import Assessment, Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.detection import detect_languages
+from helpdesk.triage.meaning_risk import NATIVE
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
-from helpdesk.triage.suggestions import FAMILIAR, Suggestion
+from helpdesk.triage.suggestions import Suggestion
 
 READS_URGENT = "Reads like urgent messages"
 MOST_TELLING_WORDS = 4
@@ -84,8 +85,8 @@ def telling_words(text: str, assessor: Assessor, *, of_urgency: bool) -> list[Sp
     if model is None or routine not in model.labels or len(model.labels) < 2:
         return []
     with assessor.lock:
-        if model.reads_meaning and model.familiarity([text])[0] < FAMILIAR:
-            return []  # It was judged by its meaning, and no one word.
+        if model.reads_meaning and model.familiarity([text])[0] < NATIVE:
+            return []  # Its meaning counted for more than words that it shares by chance.
         explanation = model.explain(text)
     pushes = []
     for word in explanation:

@@ -34,6 +34,19 @@ def test_on_learns_the_examples_and_rescores_the_queue_with_no_worker(stand_in, 
     assert json.loads(run("triage", tmp_path / "new.csv"))["band"] == "urgent"
 
 
+def test_a_command_reads_every_example_although_a_worker_beats_it_to_some(stand_in, monkeypatch):
+    monkeypatch.setattr(meaning, "EXAMPLES_AT_ONCE", 10)
+    store = meaning.store_example_vectors
+
+    def store_second(vectors, encoder):
+        store(vectors, encoder)
+        return store(vectors, encoder)
+
+    monkeypatch.setattr(meaning, "store_example_vectors", store_second)
+    run("meaning", "on")
+    assert not meaning.examples_to_encode().exists()
+
+
 def test_off_leaves_the_desk_as_it_was(stand_in, receive):
     receive(UNWELL)
     run("meaning", "on")

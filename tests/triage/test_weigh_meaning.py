@@ -7,9 +7,11 @@ import pytest
 from classifier import TextClassifier, featurise, round_vectors
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
+from helpdesk.triage.meaning_risk import NATIVE
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.triage.models import DESK_WEIGHT, STARTER, Scheme
 from helpdesk.triage.prediction import READS_URGENT, give_reasons
+from helpdesk.triage.suggestions import FAMILIAR
 from tests.classifier.samples import THEMES, make_corpus
 
 FOREIGN = "ልጄ ዛሬ ጠዋት ጀምሮ በጣም እባክዎ ሰላም ክሊኒክ ሳምንት ነው አለብኝ ምን"
@@ -102,6 +104,13 @@ def test_words_that_only_happen_to_be_known_count_for_nothing(assessor):
     first, second = assessor.assess(texts, vectors=encode(["urgent"] * 2))
     assert first.risk == second.risk
     assert give_reasons(texts[1], second, assessor) == [READS_URGENT]
+
+
+def test_a_partly_known_text_is_not_blamed_on_its_words(assessor):
+    text = "my baby is dizzy ልጄዛሬበ"
+    assert FAMILIAR < assessor.models[STARTER].familiarity([text])[0] < NATIVE
+    [assessment] = assessor.assess([text], vectors=encode(["urgent"]))
+    assert give_reasons(text, assessment, assessor)[-1] == READS_URGENT
 
 
 def test_in_a_known_language_words_and_meaning_both_count(assessor):
