@@ -106,25 +106,33 @@ class Suggester:
     baselines: bytes
 
     def read(self, features: Features) -> list[Reading]:
-        """A text that the encoder could not understand is read as though meaning were off."""
+        """Unless the encoder understood a text, it ranks no lower than with meaning off."""
         if not any(features.vectors):
             return self._read_words(features)
         if not (desk := self._model_for_meaning()):
             return self._read_words(features.without_vectors())
         familiarity = desk.familiarity(features)
         understanding = measure_understanding(features, self.baselines)
-        # The encoder's guess is better than unknown words, but not than known ones.
-        needed = np.where(familiarity >= FAMILIAR, UNDERSTOOD, GUESSED)
         readings: dict[int, Reading] = {}
-        if read := np.flatnonzero(understanding >= needed).tolist():
+        if places := np.flatnonzero(understanding < UNDERSTOOD).tolist():
+            by_words = self._read_words(features.pick(places).without_vectors())
+            readings.update(zip(places, by_words, strict=True))
+        # The encoder's guess is worth having where the words are unknown.
+        needed = np.where(familiarity >= FAMILIAR, UNDERSTOOD, GUESSED)
+        if places := np.flatnonzero(understanding >= needed).tolist():
             by_meaning = self._read_meaning(
-                desk, features.pick(read), familiarity[read].tolist(), understanding[read].tolist()
+                desk, features.pick(places), familiarity[places].tolist()
             )
-            readings.update(zip(read, by_meaning, strict=True))
-        if rest := [place for place in range(len(features)) if place not in readings]:
-            by_words = self._read_words(features.pick(rest).without_vectors())
-            readings.update(zip(rest, by_words, strict=True))
+            for place, reading in zip(places, by_meaning, strict=True):
+                words = readings.get(place)
+                readings[place] = self._only_raise(words, reading) if words else reading
         return [readings[place] for place in range(len(features))]
+
+    def _only_raise(self, words: Reading, guess: Reading) -> Reading:
+        # With no known word at all, the risk by words is only the desk's base rate.
+        if words.familiarity and words.urgency.risk(self.rules) > guess.urgency.risk(self.rules):
+            return words
+        return guess._replace(familiarity=HALF_READ)
 
     @property
     def _routine_id(self) -> int:
@@ -149,7 +157,6 @@ class Suggester:
         desk: TextClassifier,
         features: Features,
         familiarity: list[float],
-        understanding: list[float],
     ) -> list[Reading]:
         """By words and meaning, at the risk that `meaning_risk.py` describes."""
         starter, routine_id = self.models.get(STARTER), self._routine_id
@@ -160,7 +167,7 @@ class Suggester:
             steady = meaning_risk.weigh(starter, desk, routine_id, features, evidence)
             trusts = meaning_risk.limit_trust(self.trust, desk, routine_id, features, evidence)
             urgencies = list(map(self._mix, urgencies, steady, trusts))
-            familiarity = [1.0 if each >= UNDERSTOOD else HALF_READ for each in understanding]
+            familiarity = [1.0] * len(features)
         else:
             # Only the starter model has been measured in languages that it was never taught.
             familiarity = [max(each, HALF_READ) for each in familiarity]

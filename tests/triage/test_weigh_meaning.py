@@ -84,8 +84,9 @@ def test_the_encoders_guess_can_raise_unknown_words_but_never_makes_them_routine
     assert [each.band for each in assessments] == [Band.URGENT, Band.REVIEW]
 
 
-def test_the_encoders_guess_does_not_count_against_known_words(assessor):
-    texts = ["my baby is dizzy"]
+@pytest.mark.parametrize("text", ["my baby is dizzy", f"{TEXT} dizzy"])
+def test_the_encoders_guess_does_not_count_against_known_words(assessor, text):
+    texts = [text]
     assert assessor.assess(texts, vectors=[garble("routine", 0, 0.6)]) == assessor.assess(texts)
 
 
