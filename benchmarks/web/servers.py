@@ -79,6 +79,7 @@ class Workshop:
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(filled, copy)
         environment = self._environment(copy, copy.name, template=name)
+        os.sync()  # Or the desk's first commits would wait for the copy to reach the disk.
         try:
             with ExitStack() as running:
                 yield Desk(self, environment, running, self.folder / f"{name}.log")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import Model
 from django.utils import timezone
 from django.utils.text import capfirst
@@ -28,7 +29,8 @@ def record_view(*, actor: User, action: str, target: Model | None = None) -> Non
         at__gt=timezone.now() - ONE_VISIT, actor=actor, action=action, **_about(target)
     )
     if not recent.exists():
-        record(actor=actor, action=action, target=target)
+        with transaction.atomic():  # On SQLite, only a transaction has a place in the line.
+            record(actor=actor, action=action, target=target)
 
 
 def name_fields(names: Iterable[str]) -> str:

@@ -80,7 +80,7 @@ def by_day_and_hour(since: date, until: date, rules: Rules) -> Report:
 
 def _chart_places(since: date, until: date) -> dict[str, Chart]:
     """A desk that knows no districts, or no places at all, gets no chart of them."""
-    typed = Counter(dict(messages_by_place(since, until).annotate(Count("id"))))
+    typed = Counter(dict(messages_by_place(since, until).annotate(messages=Count("*"))))
     clinics, charts = Directory(), {}
     for by in ("district", "clinic"):
         joined: Counter[str] = Counter()
