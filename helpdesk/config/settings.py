@@ -83,6 +83,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "helpdesk.config.middleware.limit_database_waits",
     "helpdesk.config.middleware.answer_health_check",
+    "helpdesk.config.polls.PollsWait",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "django.middleware.http.ConditionalGetMiddleware",  # Gzip weakens the static files' ETags.
