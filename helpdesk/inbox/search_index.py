@@ -24,14 +24,21 @@ MOST_TRIGRAMS = 30
 """More would narrow a search no further."""
 
 
-def may_hold(model: type[Model], words: list[str]) -> Q:
-    """Every row that holds these words, and some others. Short words narrow nothing."""
+def last_indexed(model: type[Model]) -> int:
+    with connection.cursor() as cursor:
+        return int(cursor.execute(f"SELECT {_last_id(model)}").fetchone()[0])
+
+
+def may_hold(model: type[Model], words: list[str], *, through: int) -> Q:
+    """Every row up to this id that holds the words, and some others. Short words narrow nothing."""
     trigrams = dict.fromkeys(word[at : at + 3] for word in words for at in range(len(word) - 2))
     quoted = ['"{}"'.format(each.replace('"', '""')) for each in trigrams][:MOST_TRIGRAMS]
     if not quoted:
         return Q()
-    ids = f"SELECT rowid FROM {_index(model)}(%s) UNION ALL SELECT id {_unindexed(model)}"
-    return Q(id__in=RawSQL(ids, [" ".join(quoted)]))
+    listed = f"SELECT rowid FROM {_index(model)}(%s)"
+    # There are none of these, unless an erasure has just emptied the index.
+    unlisted = f"SELECT id {_unindexed(model)} AND id <= %s"
+    return Q(id__in=RawSQL(f"{listed} UNION ALL {unlisted}", [" ".join(quoted), through]))
 
 
 @one_at_a_time
@@ -60,6 +67,9 @@ def _index(model: type[Model]) -> str:
     return f"{model._meta.db_table}_words"
 
 
+def _last_id(model: type[Model]) -> str:
+    return f"coalesce((SELECT rowid FROM {_index(model)} ORDER BY rowid DESC LIMIT 1), 0)"
+
+
 def _unindexed(model: type[Model]) -> str:
-    last = f"SELECT rowid FROM {_index(model)} ORDER BY rowid DESC LIMIT 1"
-    return f"FROM {model._meta.db_table} WHERE id > coalesce(({last}), 0)"
+    return f"FROM {model._meta.db_table} WHERE id > {_last_id(model)}"

@@ -10,7 +10,7 @@ from django.db.models import F, Max, Q, QuerySet
 
 from helpdesk.inbox.cleaning import clean_sender, clean_text
 from helpdesk.inbox.models import Contact, Conversation, Message, Note, Reply
-from helpdesk.inbox.search_index import may_hold
+from helpdesk.inbox.search_index import last_indexed, may_hold
 
 MOST_MATCHES = 500
 FEWEST_DIGITS = 4
@@ -57,17 +57,20 @@ def newest_holding(rows: QuerySet[Any], words: str) -> list[tuple[int, int]]:
 
     # A common word is quickest found by reading the latest rows, and a rare one by the index.
     cut = rows.model.objects.aggregate(last=Max("id", default=0))["last"] - LATEST_ROWS
+    if connection.vendor == "sqlite":
+        cut = min(cut, last_indexed(rows.model))
     matches = list(newest_first.filter(id__gt=cut)[:MOST_MATCHES])
     if len(matches) < MOST_MATCHES and cut > 0:
-        for part in _through_index(newest_first.filter(id__lte=cut), wanted):
+        for part in _through_index(newest_first, wanted, cut):
             matches += part[:MOST_MATCHES]
     return sorted(matches, reverse=True)[:MOST_MATCHES]
 
 
-def _through_index(rows: QuerySet[Any], words: list[str]) -> list[QuerySet[Any]]:
-    """The same rows, in queries that the database's index of words can serve."""
+def _through_index(rows: QuerySet[Any], words: list[str], cut: int) -> list[QuerySet[Any]]:
+    """The rows up to that id, in queries that the database's index of words can serve."""
+    rows = rows.filter(id__lte=cut)
     if connection.vendor == "sqlite":
-        return [rows.filter(may_hold(rows.model, words))]
+        return [rows.filter(may_hold(rows.model, words, through=cut))]
     # Sorted by the bare id, PostgreSQL would read every row in order and ignore the index.
     rows = rows.order_by(0 - F("id"))
     if rows.model is Message:  # Its index leaves out those that wait.

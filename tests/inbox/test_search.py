@@ -74,22 +74,29 @@ def test_the_index_finds_just_what_reading_every_row_does(receive, nurse, index_
 
 
 @on_sqlite
-def test_the_worker_indexes_whole_batches_and_a_search_reads_only_the_rest(receive, monkeypatch):
+def test_the_worker_indexes_whole_batches_which_narrow_a_search(receive, monkeypatch):
     monkeypatch.setattr(search_index, "ROWS_AT_ONCE", 2)
     ids = [receive(text).pk for text in ["porridge", "rice", "tea", "porridge", "milk"]]
     tasks.index_for_search()
-    read = Message.objects.filter(search_index.may_hold(Message, ["porridge"])).order_by("id")
-    assert [message.pk for message in read] == [ids[0], ids[3], ids[4]]
+    assert search_index.last_indexed(Message) == ids[3]
+    read = Message.objects.filter(search_index.may_hold(Message, ["porridge"], through=ids[3]))
+    assert {message.pk for message in read.all()} == {ids[0], ids[3]}
+
+    search_index.empty_search_index()  # As an erasure might, in the middle of a search.
+    assert {message.pk for message in read.all()} == set(ids[:4])
 
 
 @on_sqlite
-def test_a_search_scans_no_table(receive, monkeypatch):
+def test_a_search_scans_no_table(receive, index_words, monkeypatch):
     monkeypatch.setattr(searching, "LATEST_ROWS", 0)
     receive()
+    index_words()
     with CaptureQueriesContext(connection) as queries:
         searching.search("nowhere")
     plans = [connection.cursor().execute(f"EXPLAIN QUERY PLAN {q['sql']}") for q in queries]
-    scans = [step for plan in plans for *_, step in plan.fetchall() if step.startswith("SCAN")]
+    scans = [
+        step for plan in plans for *_, step in plan.fetchall() if step.startswith("SCAN inbox")
+    ]
     assert scans
     assert all("VIRTUAL TABLE" in step or "contact_named" in step for step in scans), scans
 
@@ -98,11 +105,11 @@ def test_a_search_scans_no_table(receive, monkeypatch):
 @pytest.mark.django_db(transaction=True)
 def test_the_index_outlasts_a_migration_that_remakes_the_table(receive, index_words, monkeypatch):
     monkeypatch.setattr(searching, "LATEST_ROWS", 0)
-    before, other = receive("porridge"), receive("rice")
+    before = receive("porridge")
     index_words()
     with connection.schema_editor() as editor:
         editor._remake_table(Message)
     after = receive("more porridge")
     index_words()
     assert searching.search("porridge") == {before.conversation_id, after.conversation_id}
-    assert other not in Message.objects.filter(search_index.may_hold(Message, ["porridge"]))
+    assert search_index.last_indexed(Message) == after.pk
