@@ -106,6 +106,8 @@ class PreparedFilter(Generic[Record]):
         statement, fixed, columns, converters = self._compiled
         start, end = statement.split(VALUES_GO_HERE)
         place, slots = start.count("%s"), ", ".join(["%s"] * len(given))
+        if len(given) >= MANY_ROWS and set(map(type, given)) == {int}:
+            slots, given = ", ".join(map(str, given)), []  # Thousands of ids are slow to bind.
         with connection.cursor() as cursor:
             cursor.execute(start + slots + end + limit, [*fixed[:place], *given, *fixed[place:]])
             found = cursor.fetchall()

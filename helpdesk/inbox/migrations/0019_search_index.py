@@ -1,9 +1,11 @@
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 
 TABLES = ("inbox_message_words", "inbox_reply_words", "inbox_note_words")
 
 
-def create_indexes(apps, schema_editor):
+def create_indexes(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Empty ones, which the worker fills. They keep no copy of the text, and no positions."""
     if schema_editor.connection.vendor == "sqlite":
         for table in TABLES:
@@ -13,7 +15,7 @@ def create_indexes(apps, schema_editor):
             )
 
 
-def drop_indexes(apps, schema_editor):
+def drop_indexes(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     for table in TABLES:
         schema_editor.execute(f"DROP TABLE IF EXISTS {table}")
 

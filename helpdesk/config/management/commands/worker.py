@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -45,6 +46,7 @@ class Command(BaseCommand):
         # As root, Celery prints advice about an option that this command does not have.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         app.loader.import_default_modules()  # Before two threads can race to import them.
+        gc.freeze()  # So that a collection in the middle of a rescore skips the code.
         if queue == "learning":
             os.nice(5)  # A busy desk is always rescoring. Pages on the same machine go first.
             beat.run_in_background(beat.Every(beat.HEARTBEAT_SECONDS, beat.report_if_busy))
