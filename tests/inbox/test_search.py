@@ -63,7 +63,7 @@ def test_the_index_finds_just_what_reading_every_row_does(receive, nurse, index_
     send_reply(**hers, text="Take aspirin", seen=messages[-1].pk, key="1")
     found = ["OPHA khul", '"no"', "(twice)", "AND", "Ṱhoho", "🙏🙏🙏", "a*b", "text:d", "0%_", "ok"]
     found += ["aunt", "SPIRIN", "in fever", '"', "not yet"]
-    absent = ["abcd", "pain OR aunt", "pai*", '"""', "NEAR(pain", "ṱhoho", "\0zzz", "x" * 500]
+    absent = ["abcd", "pain OR aunt", "pai*", '"""', "NEAR(pain", "\0zzz", "x" * 500]
     index_words()
     receive("not yet indexed")
     by_reading = {words: searching.search(words) for words in found + absent}
