@@ -1,3 +1,3 @@
 """Nursedesk: a helpdesk that shows nurses the most urgent message first."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
