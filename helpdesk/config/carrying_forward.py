@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from django.contrib.sessions.models import Session
 from django.db import DatabaseError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
@@ -103,6 +103,7 @@ def _carry_all(replaced: str, last_entry: Entry) -> list[str]:
         "which replies have gone": lambda: _carry_statuses(replaced),
         "webhooks": lambda: _carry_webhooks(replaced),
     }
+    newest = Message.objects.aggregate(newest=Max("id", default=0))["newest"]
     failed = []
     for name, carry in parts.items():
         try:
@@ -114,7 +115,7 @@ def _carry_all(replaced: str, last_entry: Entry) -> list[str]:
     if failed:
         notes.append(f"COULD NOT be read, so check them by hand: {', '.join(failed)}.")
     with suppress(DatabaseError):
-        since = Message.objects.using(replaced).filter(received_at__gt=last_entry.at).count()
+        since = Message.objects.using(replaced).filter(id__gt=newest).count()
         notes.append(f"Messages that arrived after the backup, and are not in it: {since:,}.")
     return notes
 

@@ -66,6 +66,15 @@ def test_a_restore_revives_nothing_however_often_it_is_done(back_up, restore, ti
     assert Desk.load().erased_at
 
 
+def test_only_messages_that_the_backup_lacks_are_counted_as_lost(back_up, restore, receive):
+    # Version 0.1.0 did not audit a backup, so its messages can be newer than its last entry.
+    Message.objects.filter(pk=receive().pk).update(received_at=timezone.now() + timedelta(hours=1))
+    backup = back_up()
+    receive()
+
+    assert "not in it: 1." in restore(backup)
+
+
 def test_going_back_too_far_and_then_forward_erases_nobody_else(back_up, restore):
     early = back_up("early")
     story.before_the_backup()
