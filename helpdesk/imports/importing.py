@@ -31,6 +31,7 @@ from helpdesk.imports.storing import Batch, split_into_batches, store_outgoing
 from helpdesk.imports.tables import TableError
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.models import Channel
+from helpdesk.inbox.search_index import empty_search_index
 from helpdesk.triage.label_editing import add_label, restore_label
 from helpdesk.triage.model_cache import current_assessor, current_rules
 from helpdesk.triage.models import Scheme
@@ -321,6 +322,7 @@ def _undo(job: Import) -> None:
     undoing.retire_created_labels(job)
     if touched:
         request_purge()
+        empty_search_index()
     status = Status.FAILED if job.failure else Status.UNDONE
     _finish(
         job, status, added=kept if job.is_tracked else job.added, outgoing_added=0, labels_added=0

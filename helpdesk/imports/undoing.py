@@ -29,6 +29,7 @@ from helpdesk.inbox.models import (
     PastReply,
     Reply,
     Route,
+    SecondLook,
     Wait,
 )
 from helpdesk.inbox.ranking import SCORED_FIELDS, assess_messages, score_message
@@ -63,12 +64,15 @@ def undo_in(job: Import, conversation_ids: Sequence[int], assessor: Assessor) ->
     in_these = {"conversation__in": conversation_ids}
     imported = Message.objects.filter(import_id=job.pk, **in_these)
     was_queued = Q(is_history=False) | Q(reopened_at__isnull=False)
-    kept = imported.filter(was_queued, conversation__in=_acted_on(job, conversation_ids))
+    is_in_hand = Q(was_queued, conversation__in=_acted_on(job, conversation_ids))
+    is_unmarked = Q(complaint_record__referred_at=None, complaint_record__resolved_at=None)
+    kept = imported.filter(is_in_hand | ~is_unmarked)
     doomed = imported.exclude(pk__in=kept.values("id"))
 
     rows = list(doomed.values_list("id", "conversation", "is_waiting", "wait"))
     if rows:
         forget([pk for pk, *_ in rows], purge_within=PURGE_WITHIN)
+        SecondLook.objects.filter(message_id__in=doomed.values("id"), **in_these).delete()
     doomed.delete()
     JoinedVector.objects.filter(conversation__in={pk for _, pk, *_ in rows}).delete()
     PastReply.objects.filter(import_id=job.pk, **in_these).delete()

@@ -56,7 +56,7 @@ def index_new_rows() -> None:
 
 
 def empty_search_index() -> None:
-    """For an erasure, since FTS5 keeps the letters of a row that is deleted from it."""
+    """For an erasure or an undone import, since FTS5 keeps the letters of a deleted row."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             for index in map(_index, INDEXED):

@@ -120,11 +120,10 @@ def _closed_before(cutoff: datetime) -> QuerySet[Conversation]:
 def _awaits_supervisor() -> Q:
     """Nobody is expected to work through imported complaints, so only a referral holds one."""
     hers = Q(conversation=OuterRef("pk"))
+    is_live = Q(is_complaint(current_rules()), is_history=False)
+    is_referred = Q(complaint_record__referred_at__isnull=False)
     unresolved = Message.objects.filter(
-        hers,
-        is_complaint(current_rules()),
-        Q(is_history=False) | Q(complaint_record__referred_at__isnull=False),
-        complaint_record__resolved_at=None,
+        hers, is_live | is_referred, complaint_record__resolved_at=None
     )
     return Q(Exists(unresolved)) | Q(Exists(SecondLook.objects.filter(hers, cleared_at=None)))
 

@@ -16,6 +16,7 @@ from helpdesk.inbox.clinics import Directory
 from helpdesk.inbox.locking import lock_conversation
 from helpdesk.inbox.models import ComplaintRecord, Message
 from helpdesk.reports import feedback
+from helpdesk.reports.periods import whole_days
 from helpdesk.triage.rules import Rules
 
 NEW = "new"
@@ -54,6 +55,10 @@ def find_complaints(
         sources += feedback.messages_about(topic, since, until, rules)
     if kind != feedback.COMPLAINT:
         sources.append(feedback.mistreatment_reports(since, until, rules))
+    if not kind:  # A later change of topic must not drop one that someone is following up.
+        referred = ComplaintRecord.objects.exclude(referred_at=None).values("message")
+        days = whole_days(since, until).on("written_at")
+        sources.append(Message.objects.filter(pk__in=referred, **days))
     rows = {row for each in sources for row in each.values_list("written_at", "id", "place")}
 
     clinics = Directory()

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 from django.utils import timezone
 
 from helpdesk.delivery.models import OutgoingWebhook, WebhookEndpoint
@@ -9,10 +10,11 @@ from helpdesk.imports import storing, undoing
 from helpdesk.imports.models import Import
 from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.labelling import relabel_message
-from helpdesk.inbox.models import Contact, Decision, Message, PastReply, Wait
+from helpdesk.inbox.models import Contact, Decision, Message, PastReply, SecondLook, Wait
 from helpdesk.inbox.queue import waiting
 from helpdesk.inbox.replying import send_reply
 from helpdesk.register.mothers import Registration, register_mothers
+from helpdesk.supervision.complaints import mark_complaint
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_assessor
 from helpdesk.triage.models import Example, Label
@@ -132,3 +134,35 @@ def test_a_detail_that_the_register_gave_too_stays(import_file, undo, admin):
         "Soweto",
         "",
     )
+
+
+def test_a_complaint_that_a_supervisor_has_taken_up_stays(import_file, undo, admin):
+    import_file("sender,text,topic\na,they were rude,complaint\nb,rude,complaint\n", "--history")
+    referred = Message.objects.get(text="they were rude")
+    mark_complaint(message_id=referred.pk, supervisor=admin, step="referred", note="Matron")
+    assert undo().endswith("acted on them: 1.\n")
+    assert Message.objects.get().complaint_record.referred_to == "Matron"
+
+
+def test_a_second_look_goes_with_its_message(import_file, undo, receive, nurse):
+    receive(ROUTINE, sender=MOTHER)
+    import_file(f"sender,text\n{MOTHER},{EMERGENCY}\n")
+    imported = Message.objects.get(text=EMERGENCY)
+    relabel_message(message_id=imported.pk, labels=labels(urgency="routine"), nurse=nurse)
+    assert SecondLook.objects.get().message_id == imported.pk
+    undo()
+    assert not SecondLook.objects.exists()
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's index follows its rows")
+def test_its_letters_leave_the_search_index(import_file, undo, index_words):
+    def find_listed():
+        return (
+            connection.cursor().execute("SELECT rowid FROM inbox_message_words('zor')").fetchall()
+        )
+
+    import_file("sender,text\na,zorblat\n")
+    index_words()
+    assert find_listed()
+    undo()
+    assert not find_listed()

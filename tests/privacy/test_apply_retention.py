@@ -12,7 +12,7 @@ from helpdesk.inbox.case_actions import record_outcome
 from helpdesk.inbox.closing import close_conversation
 from helpdesk.inbox.kept_flags import count_kept_flags
 from helpdesk.inbox.labelling import relabel_message
-from helpdesk.inbox.models import Contact, Conversation, KeptFlags
+from helpdesk.inbox.models import ComplaintRecord, Contact, Conversation, KeptFlags
 from helpdesk.inbox.replying import reply_warning
 from helpdesk.privacy import retention
 from helpdesk.privacy.retention import erase_expired, expired, set_retention
@@ -58,6 +58,7 @@ def test_an_old_closed_conversation_goes_as_in_an_erasure(her, nurse, let_pass, 
         conversation_id=her.pk, nurse=nurse, seen=2**31, outcome="reached_care", note=WORD
     )
     her.second_looks.update(cleared_at=timezone.now())
+    ComplaintRecord.objects.update(resolved_at=timezone.now())
     let_pass(days=29)
     assert erase_expired() == 0
     let_pass(days=2)
@@ -105,6 +106,12 @@ def test_an_imported_complaint_stays_only_once_it_is_referred(admin):
     referred, _ = (import_history(90, text="the nurse hit me") for _ in range(2))
     mark_complaint(message_id=referred.pk, supervisor=admin, step="referred", note="The matron")
     assert (erase_expired(), Conversation.objects.get()) == (1, referred.conversation)
+
+
+def test_a_referred_complaint_stays_whatever_its_topic_has_become(admin):
+    message = import_history(90)
+    mark_complaint(message_id=message.pk, supervisor=admin, step="referred", note="The matron")
+    assert erase_expired() == 0
 
 
 def test_a_second_look_stays_until_it_is_cleared(admin):

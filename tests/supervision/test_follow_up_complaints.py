@@ -83,3 +83,16 @@ def test_a_colleagues_referral_is_not_overwritten(screen, complain, admin):
     assert "Admin has already marked it" in page
     assert "Ombud" in page
     assert ComplaintRecord.objects.get().referred_to == "Matron"
+
+
+def test_a_referred_complaint_stays_listed_when_its_topic_changes(screen, complain, nurse, admin):
+    referred, mistaken = complain(), complain()
+    mark_complaint(message_id=referred.pk, supervisor=admin, step="referred", note="Matron")
+    for take_back in (False, True):
+        mark_complaint(
+            message_id=mistaken.pk, supervisor=admin, step="resolved", take_back=take_back
+        )
+    for message in (referred, mistaken):
+        relabel_message(message_id=message.pk, labels=labels(topic="feeding"), nurse=nurse)
+    assert shown(screen, "/team/complaints/") == [referred]
+    assert shown(screen, "/team/complaints/?kind=complaint") == []  # As on the charts.
