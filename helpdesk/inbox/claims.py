@@ -193,7 +193,10 @@ def _prefer_languages(
     """
     if not nurse.languages or first.band == Band.EMERGENCY:
         return first
-    now, target = timezone.now(), current_rules().targets[first.band]
+    rules = current_rules()
+    if rules.languages.keys().isdisjoint(nurse.languages):
+        return first  # All are switched off, so the nurse's account page shows none ticked.
+    now, target = timezone.now(), rules.targets[first.band]
     alike = free().filter(band=first.band, is_backlog=first.is_backlog, is_check=first.is_check)
     suitable = Q(contact__language__in=["", *nurse.languages])
     pressing = Q(waiting_since__lte=now - target / 2) | Q(due_at__lte=now)

@@ -81,8 +81,8 @@ def detect_waiting(assessor: Assessor) -> None:
         if changed:
             with transaction.atomic():
                 locked = lock_conversations(pk__in={each.conversation_id for each in changed})
-                # Read again, in case a nurse has corrected one meanwhile.
-                still = rows.filter(pk__in=[each.pk for each in changed])
+                # Read again, in case one has been corrected, or moved by a merge, meanwhile.
+                still = rows.filter(pk__in=[each.pk for each in changed], conversation__in=locked)
                 _guess_again(locked, {each: changed[each] for each in still})
 
 

@@ -162,7 +162,8 @@ class SignForm(EditForm):
     def __init__(self, data: QueryDict | None, *, sign: DangerSign | None, rules: Rules) -> None:
         initial: dict[str, Any] = {"minimum_band": Band.URGENT}
         if sign:
-            initial = {**vars(sign), **sign.phrases}
+            initial = {name: getattr(sign, name, None) for name in self.base_fields}
+            initial |= sign.phrases
         super().__init__(data, initial=initial)
         self.sign, self._languages = sign, rules.phrase_languages
         bands = [(band, rules.band_name(band)) for band, _ in FLOOR_CHOICES]

@@ -11,7 +11,7 @@ from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.models import DangerSign, Label, Language, Policy, Scheme, TriageState
 from helpdesk.triage.short_replies import ShortReplies
 from helpdesk.triage.signs import Context, Packs, SignMatch, SignMatcher, SignRule, shipped_packs
-from helpdesk.triage.signs.packs import SHORTHAND
+from helpdesk.triage.signs.packs import SHORTHAND, Pack
 from helpdesk.triage.signs.stages import (
     Stage,
     StageMinimum,
@@ -57,10 +57,13 @@ class Rules:
         signs: Iterable[DangerSign],
         policy: Policy,
         packs: Packs | None = None,
+        switched_off: Iterable[Pack] = (),
     ) -> None:
         self.policy, self.packs = policy, packs or Packs.shipped()
         self.languages = {code: pack.name for code, pack in self.packs.items()}
         """The names of the languages that are switched on, by code."""
+        self.known_packs = {**shipped_packs(), **{p.code: p for p in switched_off}, **self.packs}
+        """Old messages and files may name a language that is off, or was never added."""
         self.labels = {label.pk: label for label in labels}
         self.signs = {sign.pk: sign for sign in signs}
         self.urgencies = {band: self.find_label(Scheme.URGENCY, band.slug) for band in URGENCIES}
@@ -72,9 +75,10 @@ class Rules:
 
     @classmethod
     def load(cls) -> "Rules":
-        languages = Language.objects.filter(is_on=True).defer("message_changes")
-        packs = Packs(language.pack for language in languages)
-        return cls(Label.objects.all(), DangerSign.objects.all(), Policy.load(), packs)
+        languages = Language.objects.defer("message_changes")
+        packs = Packs(language.pack for language in languages if language.is_on)
+        off = [language.pack for language in languages if not language.is_on]
+        return cls(Label.objects.all(), DangerSign.objects.all(), Policy.load(), packs, off)
 
     @cached_property
     def phrase_languages(self) -> dict[str, str]:
@@ -87,7 +91,7 @@ class Rules:
 
     @cached_property
     def _language_codes(self) -> dict[str, str]:
-        packs = (*shipped_packs().values(), *self.packs.values())
+        packs = (*shipped_packs().values(), *self.known_packs.values())
         codes = {name.lower(): p.code for p in packs for name in (*p.other_names, p.name)}
         return codes | {code: code for code in self.packs}
 

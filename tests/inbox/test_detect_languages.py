@@ -6,16 +6,18 @@ import pytest
 from django.utils import timezone
 
 from helpdesk.errors import RefusedError
+from helpdesk.inbox import languages
 from helpdesk.inbox.claims import next_for, take_next
 from helpdesk.inbox.languages import correct_language
-from helpdesk.inbox.models import Contact, Message
+from helpdesk.inbox.locking import lock_conversations
+from helpdesk.inbox.models import Contact, Conversation, Message
 from helpdesk.inbox.notes_and_flags import edit_contact
 from helpdesk.inbox.queue import QueueFilter
 from helpdesk.inbox.rescoring import Retrainer
 from helpdesk.inbox.undo import last_action, undo_action
 from helpdesk.privacy.erasing import erase_contact
 from helpdesk.register.mothers import Registration, register_mothers
-from helpdesk.triage.language_editing import add_language
+from helpdesk.triage.language_editing import add_language, switch_language
 from helpdesk.triage.model_cache import current_assessor, current_rules
 from helpdesk.triage.models import Example, LanguageModel
 from helpdesk.triage.prediction import predict
@@ -203,3 +205,25 @@ def test_a_nurse_lists_languages_on_the_account_page(client, nurse):
     assert client.post("/accounts/", {"languages": ["zu", "en"]}).status_code == 302
     nurse.refresh_from_db()
     assert nurse.languages == ["zu", "en"]
+
+
+def test_a_nurse_whose_languages_are_all_switched_off_has_no_preference(receive, zulu_nurse):
+    switch_language(code="zu", on=False, admin=None)
+    first, _ = receive(language="en"), receive("ok")
+    Conversation.objects.update(band=first.band, due_at=first.conversation.due_at)
+    assert next_for(zulu_nurse) == first.conversation
+
+
+def test_a_merge_while_her_language_is_detected_again_stops_nothing(receive, monkeypatch):
+    kept, moved = receive("ok"), receive(ZULU)
+    Message.objects.update(language="")
+
+    def merge_first(**lookup):
+        Message.objects.update(conversation=kept.conversation)
+        moved.conversation.contact.delete()
+        return lock_conversations(**lookup)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(languages, "lock_conversations", merge_first)
+        languages.detect_waiting(current_assessor())
+    assert Message.objects.get(pk=moved.pk).language == ""

@@ -11,6 +11,8 @@ from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Conversation, Message, Wait
 from helpdesk.monthly.hiding import HIDDEN, find_part, hide_parts
 from helpdesk.register.clinics import save_clinic
+from helpdesk.triage.language_editing import add_language, switch_language
+from helpdesk.triage.model_cache import current_rules
 from tests.desk_fixtures import EMERGENCY, find_label
 from tests.monthly.conftest import read_page, read_workbook
 from tests.support.accessibility import assert_accessible
@@ -111,10 +113,19 @@ def test_nothing_that_was_typed_is_shown(february, call, fetch):
         assert not re.search("thandi|2782|heavily", shown, re.IGNORECASE)
 
 
-def test_a_name_stays_text_in_the_workbook(february, fetch):
-    save_clinic(name="ask for Thandi", district="=1+1", admin=None)
+@pytest.mark.parametrize("name", ["=1+1", "{=1+1}", "<r><t>North</t></r>"])
+def test_a_name_stays_text_in_the_workbook(february, fetch, name):
+    save_clinic(name="ask for Thandi", district=name, admin=None)
     sheets = read_workbook(fetch(workbook=""))
-    assert ["=1+1", 6, 0] in sheets["Mothers and messages"]
+    assert [name, 6, 0] in sheets["Mothers and messages"]
+
+
+def test_switching_a_language_off_leaves_its_months_as_they_were(february, fetch):
+    add_language(code="luy", name="Luhya", admin=None)
+    Message.objects.filter(language="zu").update(language="luy")
+    switch_language(code="luy", on=False, admin=None)
+    assert ("Luhya", 27) in read_page(fetch())
+    assert current_rules().language_code("Luhya") == "luy"
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from helpdesk.imports import importing
 from helpdesk.imports.tasks import run_imports
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.labelling import relabel_message
+from helpdesk.inbox.languages import correct_language
 from helpdesk.inbox.models import Attachment
 from helpdesk.inbox.notes_and_flags import add_note
 from helpdesk.inbox.replying import send_reply
@@ -40,6 +41,9 @@ def records(desk, nurse, other_nurse, admin, gateway, catch_up):
         (answered, labels(urgency="urgent", topic="complaint")),
     ]:
         relabel_message(message_id=each.pk, labels=chosen, nurse=nurse)
+    correct_language(
+        conversation_id=answered.conversation_id, nurse=nurse, message_id=answered.pk, code="zu"
+    )
     add_note(conversation_id=message.conversation_id, nurse=nurse, text=hers)
     reply, _ = send_reply(
         conversation_id=answered.conversation_id, nurse=nurse, text=hers, seen=answered.pk, key="1"

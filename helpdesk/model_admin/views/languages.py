@@ -100,6 +100,7 @@ def show_language(request: HttpRequest, code: str) -> HttpResponse:
         "language": language,
         "is_shipped": code in shipped_packs(),
         "can_switch_off": code != ENGLISH,
+        "lapsing": [] if language.is_on else language_editing.signed_off_with(code),
         "sections": [(name, *wording, counts[name]) for name, wording in SECTIONS.items()],
         "uncovered": sum(s.is_active and s.slug not in covered for s in rules.signs.values()),
     }

@@ -9,7 +9,6 @@ from django.utils.safestring import SafeString, mark_safe
 
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import last_rules
-from helpdesk.triage.signs import shipped_packs
 
 register = template.Library()
 
@@ -47,8 +46,7 @@ def when(moment: datetime) -> str:
 @register.filter
 def language_name(code: str) -> str:
     """It makes no query, since a page may name a language on every row."""
-    rules = last_rules()
-    pack = rules.packs.get(code) or shipped_packs().get(code)
+    pack = last_rules().known_packs.get(code)
     return pack.name if pack else LANGUAGE_NAMES.get(code, code)
 
 

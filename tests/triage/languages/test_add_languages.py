@@ -104,3 +104,33 @@ def test_the_page_that_adds_a_pack_says_that_it_is_unchecked(ship, admin, client
     assert client.post("/languages/luo/switch-on/").url == "/languages/luo/"
     assert client.post("/languages/", {"code": "yo", "name": "Yorùbá"}).url == "/languages/yo/"
     assert "no phrase in" in client.get("/languages/yo/").text
+
+
+def test_a_code_that_names_a_field_of_a_sign_leaves_its_form_whole(admin, client):
+    add_language(code="id", admin=admin)
+    client.force_login(admin)
+    assert client.get(f"/signs/{sign().pk}/edit/").context["form"]["id"].value() == ""
+
+
+def test_a_regions_code_is_not_taken_for_a_language_with_no_pack():
+    with pytest.raises(CommandError, match="Swahili has the code sw"):
+        call_command("addlanguage", "sw_KE")
+    assert add_language(code="sw-cd", name="Kingwana", admin=None).is_on
+
+
+def test_a_language_that_was_added_with_no_name_can_be_given_one():
+    call_command("addlanguage", "luy")
+    with pytest.raises(CommandError, match="has the code zu"):
+        call_command("addlanguage", "luy", "--name", "Zulu")
+    for name in ("Lu\udcffhya", "Another"):
+        call_command("addlanguage", "luy", "--name", name)
+    assert current_rules().languages["luy"] == "Lu\ufffdhya"
+
+
+def test_a_sign_off_does_not_cover_the_phrases_of_a_language_that_was_off(luo, admin, client):
+    switch_language(code="luo", on=False, admin=admin)
+    sign_off(admin), sign_off(admin, "fits")
+    client.force_login(admin)
+    assert "ends the sign-off of 1 danger sign" in client.get("/languages/luo/").text
+    client.post("/languages/luo/switch-on/")
+    assert (sign().signed_off_by, sign("fits").signed_off_by) == ("", "Dr A")

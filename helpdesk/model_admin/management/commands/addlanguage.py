@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 
 from helpdesk.imports.terminal import progress_bar
+from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.meaning import encode_new_examples
 from helpdesk.inbox.rescoring import retrainer
 from helpdesk.triage.language_editing import add_language
@@ -23,7 +24,7 @@ class Command(BaseCommand):
         signed_off = DangerSign.objects.exclude(signed_off_at=None)
         before = signed_off.count()
         try:
-            language = add_language(code=code, name=name, admin=None)
+            language = add_language(code=code, name=clean_text(name), admin=None)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None
         with progress_bar() as bar:
