@@ -18,7 +18,7 @@ from helpdesk.triage.signs.words import Pause, Word, drop_accents, read_word_lis
 REACH = 12
 """How many words a cue can stand from a sign. Many mothers write with no punctuation."""
 VERB_REACH = 5
-"""The same for its verb, and for the opening of a question."""
+"""The same for its verb, and for what follows the sign."""
 
 STORY_REACH = 30
 """The same for a date elsewhere in a story that is plainly said to have ended well."""
@@ -27,7 +27,8 @@ _CUES = read_word_lists("context.toml")
 _FAMILIES = {
     "dates": ("long_ago", "months_ago", "a_while_ago"),
     "well": ("well_now", "ended_well"),
-    "moved_on": ("ended_well", "looking_ahead"),
+    "moved_on": ("ended_well", "aftermath", "looking_ahead"),
+    "current": ("present", "recent"),
     "asks": ("general", "condition"),
     "questions": ("general", "condition", "hearsay"),
 }
@@ -42,6 +43,9 @@ class Context(StrEnum):
     """More recent, and said to have ended."""
     GENERAL = "general"
     HEARSAY = "hearsay"
+
+
+_AGES = {"long_ago": Context.PAST, "months_ago": Context.OVER, "a_while_ago": Context.OVER}
 
 
 @cache
@@ -81,6 +85,8 @@ class ContextReader:
             clause = self._around(first, last, self._clause_starts)
             is_past = self._is_past_tense(first, last, clause)
             if is_past and (context := self._read_date(first, last, clause, sentence, story)):
+                return context
+            if context := self._read_story(first, last, story):
                 return context
         return Context.OVER if self._takes_in("over", first, last, sentence) else None
 
@@ -125,16 +131,23 @@ class ContextReader:
                 return Context.OVER
         if self._has("dates", since, clause.stop) and self._has("ended_well", last, story.stop):
             return Context.OVER
-        return self._read_story(first, last, range(since, story.stop))
+        return None
 
     def _read_story(self, first: int, last: int, story: range) -> Context | None:
-        """A date, the past tense all the way to the sign, and then word that life has moved on."""
-        for cue, context in (("long_ago", Context.PAST), ("months_ago", Context.OVER)):
-            dated = self._find_end(cue, story.start, first)
-            if dated and not (
-                self._has("present", dated, first) or self._has("recent", dated, first)
-            ):
-                return context if self._has("moved_on", last + 1, story.stop) else None
+        """A date, nothing of the present from there to the sign, then word that life moved on.
+
+        The tense is not asked for, as many write "in 2021 i bleed" or "my water burst".
+        """
+        if not self._has("moved_on", last + 1, story.stop):
+            return None
+        # "I delivered three weeks ago" dates the birth, and not what has happened since.
+        since = self._find_end("birth_date", story.start, first) or story.start
+        for cue, context in _AGES.items():
+            for date in self._find_all(cue, since, last + 1 + VERB_REACH):
+                start = min(date.stop, first) if date.start < first else max(first - VERB_REACH, 0)
+                is_current = self._has("current", start, max(last + 2, date.start))
+                if not (is_current or self._has("lately", start, last + REACH)):
+                    return context
         return None
 
     def _takes_in(self, cue: str, first: int, last: int, sentence: range) -> bool:
@@ -157,8 +170,7 @@ class ContextReader:
         opening = self._find_end("hearsay", clause.start, first)
         if opening is None or self._has("lately", opening, clause.stop):
             return None
-        is_far = first - opening > VERB_REACH + 2
-        return None if is_far or self._has("not_hearsay", opening, last + 3) else Context.HEARSAY
+        return None if self._has("not_hearsay", opening, last + 3) else Context.HEARSAY
 
     def _is_general(self, first: int, last: int, clause: range, sentence: range) -> bool:
         # Some cues look ahead, past the sign: "how long does (bleeding) last".
@@ -169,11 +181,14 @@ class ContextReader:
             opening = self._find_end("condition", clause.start, first)
             if opening is None or self._has("ongoing", opening, last + 1):
                 return False
+        is_explaining = self._has("why", clause.start, first)
+        if is_explaining and self._has("personal", last + 1, last + STORY_REACH):
+            return False  # People ask what causes a thing when they have it.
         return not (
-            first - opening > VERB_REACH
-            or self._has("own", opening, last + 1)
-            or self._has("recent", sentence.start, sentence.stop)
-            or self._has("particular", opening, clause.stop)
+            self._has("own", opening, last + 1)
+            or self._has("lately", sentence.start, sentence.stop)
+            or self._has("recent", opening, min(last + 1 + VERB_REACH, sentence.stop))
+            or self._has("particular", opening, min(last + 1 + VERB_REACH, clause.stop))
         )
 
     @cached_property

@@ -12,6 +12,8 @@ PAST = [
     "I fainted after my first. That was five years ago",
     "I had twins in 2019 and I convulsed, how do I prevent it",
     "I have a history of convulsions",
+    "in 2021 my water burst at five months and they did evacuation",
+    "he had a fit when he was 1 year and it never happen again",
     "ek het verlede jaar gebloei",
     "ngangopha ngonyaka odlule",
     "ke ile ka tswa madi ngwaga wa go feta",
@@ -20,6 +22,8 @@ OVER = [
     "I had a miscarriage 5 months ago and want to try again",
     "the spotting I had at 6 weeks was checked and all was fine",
     "the fever is gone thank you",
+    "the bleeding after delivery stop at 5 weeks, can I use the coil",
+    "my water broke early in february and she is 7 months now",
     "he had a convulsion in March and has been fine since",
 ]
 HEARSAY = ["I dreamt I was bleeding", "I keep hearing about stillbirth on the radio"]
@@ -29,6 +33,8 @@ GENERAL = [
     "how will i know when my water breaks",
     "what causes convulsions in babies",
     "does pawpaw cause miscarriage",
+    "can sex cause bleeding my husband is afraid to touch me we are 14 weeks",
+    "thank you for the post on bleeding",
     "what should I do if I ever see blood",
     "how long does bleeding normally last after birth",
     "hoe weet ek of my water gebreek het",
@@ -70,6 +76,15 @@ PRESENT = [
     "I had a scan last week all was fine and I woke up with blood",
     "I was told to come in if this causes bleeding and it has started",
     "my husband said the herbs caused bleeding",
+    "what could be the cause of high temperature at night",
+    "can lifting water cause bleeding i carried two buckets and it started",
+    "is it true that onions cure convulsions? he is still stiff",
+    "do babies stop moving near the end mine stopped on sunday",
+    "my first baby is not breathing they gave him syrup",
+    "I had a cs in 2019 and today I saw blood, am 30 weeks now",
+    "I delivered in march and am bleeding, baby is 2 months now",
+    "the bleeding did not stop since the injection",
+    "when will the bleeding stop after birth",
     "It's as if a curtain came over one eye",
 ]
 
