@@ -11,6 +11,7 @@ from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.models import DangerSign, Label, Language, Policy, Scheme, TriageState
 from helpdesk.triage.short_replies import ShortReplies
 from helpdesk.triage.signs import Context, Packs, SignMatch, SignMatcher, SignRule, shipped_packs
+from helpdesk.triage.signs.lexicon import as_keyword
 from helpdesk.triage.signs.packs import SHORTHAND, Pack
 from helpdesk.triage.signs.stages import (
     Stage,
@@ -146,6 +147,12 @@ class Rules:
         if band == Band.ROUTINE:
             safety, danger = safety**3, (4 * danger) ** 3  # Half at a quarter of the odds.
         return self.targets[band] * (safety / (safety + danger))
+
+    def keyword_topic(self, text: str) -> Label | None:
+        """Opt-out, for a message that opts her out, unless an admin has retired that topic."""
+        if as_keyword(text) not in self.packs.every["stop"]:
+            return None
+        return next((each for each in self.choices(Scheme.TOPIC) if each.slug == "opt-out"), None)
 
     def topic_floor(self, topic_id: int | None) -> int:
         floor = self.labels[topic_id].minimum_band if topic_id else None

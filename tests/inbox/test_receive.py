@@ -13,6 +13,8 @@ from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Contact, Conversation, Message
 from helpdesk.inbox.queue import waiting
 from helpdesk.triage.bands import Band
+from helpdesk.triage.label_editing import changing_rules
+from helpdesk.triage.models import Label
 from tests.desk_fixtures import EMERGENCY, ROUTINE
 
 pytestmark = pytest.mark.usefixtures("desk")
@@ -173,6 +175,23 @@ def test_media_needs_a_look_but_a_gesture_does_not(receive, kind, text, band):
 def test_only_an_exact_keyword_opts_her_out(receive, text, opts_out):
     receive(text)
     assert (Contact.objects.get().opted_out_at is not None) == opts_out
+
+
+@pytest.mark.parametrize("text", ["Stop.", "stopall!"])
+def test_her_row_shows_an_opt_out_whatever_the_model_makes_of_the_word(
+    receive, client, nurse, text
+):
+    assert receive(text).suggested_topic.slug == "opt-out"
+    client.force_login(nurse)
+    assert client.get("/").context["rows"][0].states == ("Opted out",)
+
+
+def test_an_opt_out_word_is_taken_in_after_its_topic_is_retired(receive):
+    with changing_rules():
+        Label.objects.filter(slug="opt-out").update(is_retired=True)
+    message = receive("STOP")
+    assert message.conversation.contact.opted_out_at
+    assert not Message.objects.filter(suggested_topic__slug="opt-out").exists()
 
 
 def test_what_she_writes_after_opting_out_is_still_shown(receive):

@@ -291,4 +291,6 @@ def _states(row: Conversation, message: Message, nurse: User) -> list[str]:
         states.append("Reply not delivered")
     if row.may_be_unsafe:
         states.append("May not be safe to reply")
+    if row.contact.opted_out_at:
+        states.append("Opted out")
     return states
