@@ -22,13 +22,13 @@ class MonthForm(forms.Form):
         error_messages={"invalid_choice": "Choose a district from the list of clinics."},
     )
 
-    def __init__(self, query: QueryDict) -> None:
+    def __init__(self, query: QueryDict, default: date | None = None) -> None:
         districts = {place_key(name): name for name in Directory().districts}
         last_month = timezone.localdate().replace(day=1) - timedelta(days=1)
         typed = query.get("district", "")
         super().__init__(
             {
-                "month": query.get("month") or f"{last_month:%Y-%m}",
+                "month": query.get("month") or f"{default or last_month:%Y-%m}",
                 "district": districts.get(place_key(typed), typed),
             }
         )

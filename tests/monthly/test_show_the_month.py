@@ -1,9 +1,10 @@
 import random
 import re
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.utils import timezone
 
 from helpdesk.accounts.models import AuditEntry
 from helpdesk.inbox.clinics import find_clinic
@@ -158,3 +159,13 @@ def test_the_month_is_accessible_on_a_phone(content, settings, new_page):
     for path in re.findall(r'href="/(static/css/[^"?]+)', content):
         page.add_style_tag(path=settings.ASSETS_DIR / path)
     assert_accessible(page)
+
+
+def test_it_opens_on_this_month_until_the_desk_has_an_earlier_one(clinics, fetch):
+    this_month = timezone.localdate().replace(day=1)
+    receive_messages(incoming=[Incoming(text="hello")])
+    assert fetch(month="").context["form"].cleaned_data["month"] == this_month
+
+    Message.objects.update(written_at=timezone.now() - timedelta(days=90))
+    last_month = (this_month - timedelta(days=1)).replace(day=1)
+    assert fetch(month="").context["form"].cleaned_data["month"] == last_month
