@@ -239,8 +239,10 @@ class SignInRuleAdmin(DeskAdmin[SignInRule]):
     radio_fields = {"two_factor": admin.VERTICAL}
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """There is one record, so its form stands in place of the list."""
         rule, _ = SignInRule.objects.get_or_create(pk=1)
-        return redirect("admin:accounts_signinrule_change", rule.pk)
+        context = {**ONLY_SAVE, "title": "Sign-in rules", "subtitle": None}
+        return self.change_view(request, str(rule.pk), extra_context=context)
 
     def save_model(self, request: HttpRequest, obj: SignInRule, form: Any, change: bool) -> None:
         obj.save()

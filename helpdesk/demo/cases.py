@@ -103,7 +103,7 @@ def _silent_until_her_check() -> None:
     story.mother_writes("My c-section cut is red and there is yellow stuff on the dressing")
     story.time_passes(25)
     story.nurse_replies(
-        "The wound may be infected. Please have it seen today.", "urgent", "Her local clinic"
+        "The wound may be infected. Please have it seen today.", "urgent", "her local clinic"
     )
     story.time_passes(24 * 60 + 5)
     return_due_checks()

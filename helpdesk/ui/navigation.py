@@ -72,7 +72,12 @@ SETTINGS = {
         Page("Audit log", "admin:accounts_auditentry_changelist", "Who did what, and when"),
     ),
     "What nurses work with": (
-        Page("Saved answers", "saved-answers", "Approved wording for replies"),
+        Page(
+            "Saved answers",
+            "saved-answers",
+            "Approved wording for replies",
+            also=("/files/answers/",),
+        ),
         Page("Labels", "labels", "Response targets, topics and syndromes"),
         Page("Languages", "languages", "Which ones the desk reads, and their words"),
     ),
@@ -104,6 +109,7 @@ class Navigation(NamedTuple):
     sections: tuple[Section, ...]
     section: Section | None
     page: Page | None
+    path: str
 
     @property
     def links(self) -> list[Section]:
@@ -120,6 +126,18 @@ class Navigation(NamedTuple):
         pages = self.section.pages if self.section and not self.is_in_set_up else ()
         return pages if len(pages) > 1 else ()
 
+    @property
+    def way_up(self) -> Page | None:
+        """A detail leads back to its page, and a page of Set-up, which has no tabs, to the list.
+
+        In the other sections, a longer address is mostly another view of the same page.
+        """
+        if not self.page or not (self.is_in_set_up or self.page in SAFETY.pages):
+            return None
+        if self.path != self.page.url:
+            return self.page
+        return SET_UP.pages[0] if self.is_in_set_up and self.path != SET_UP.url else None
+
 
 def locate(path: str, role: str) -> Navigation:
     """The page whose address matches most of the path holds it."""
@@ -131,7 +149,8 @@ def locate(path: str, role: str) -> Navigation:
         for start in (page.url, *page.also)
         if path == start or (start != "/" and path.startswith(start))
     }
-    return Navigation(sections, *matches.get(max(matches, key=len, default=""), (None, None)))
+    section, page = matches.get(max(matches, key=len, default=""), (None, None))
+    return Navigation(sections, section, page, path)
 
 
 @cache

@@ -85,7 +85,7 @@ def test_when_required_she_sets_up_an_app_before_she_gets_in(client, nurse):
 def test_an_admin_can_require_codes_of_admins_only(client, admin, nurse):
     client.force_login(admin)
 
-    client.post(client.get("/admin/accounts/signinrule/").url, {"two_factor": "admins"})
+    client.post("/admin/accounts/signinrule/", {"two_factor": "admins"})
 
     assert two_factor.is_required(admin)
     assert not two_factor.is_required(nurse)

@@ -35,7 +35,7 @@ def test_every_link_opens_for_her_and_shows_where_she_is(desk, client, request, 
         for page in section.pages:
             response = client.get(page.url, follow=True)
             assert response.status_code == 200, page
-            assert locate(response.request["PATH_INFO"], role)[1:] == (section, page)
+            assert locate(response.request["PATH_INFO"], role)[1:3] == (section, page)
 
 
 def test_no_page_offers_a_supervisor_a_link_that_refuses_her(desk, client, supervisor):
@@ -61,6 +61,27 @@ def test_no_page_offers_a_supervisor_a_link_that_refuses_her(desk, client, super
 def test_a_deeper_page_stays_under_its_tab(path, name):
     page = locate(path, "admin").page
     assert (page and page.name) == name
+
+
+@pytest.mark.parametrize(
+    ("path", "ways_up"),
+    [
+        ("/set-up/", []),
+        ("/signs/", []),
+        ("/reports/nurses/", []),
+        ("/clinics/", ["Set-up"]),
+        ("/admin/accounts/signinrule/", ["Set-up"]),
+        ("/admin/accounts/user/add/", ["People"]),
+        ("/clinics/add/", ["Clinics"]),
+        ("/files/answers/", ["Saved answers"]),
+        ("/signs/new/", ["Danger signs"]),
+        ("/languages/en/import/", ["English"]),
+        ("/reports/feedback/", ["Complaints"]),
+    ],
+)
+def test_a_page_without_a_tab_has_one_way_up(desk, client, admin, path, ways_up):
+    client.force_login(admin)
+    assert re.findall(r'class="way-up"[^>]*>([^<]*)', client.get(path).text) == ways_up
 
 
 def steps_left():
