@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-from unicodedata import normalize
 
 from django.db import transaction
 
@@ -143,8 +142,7 @@ class AnswerReader(Reader):
             number=number,
             title=cells["title"],
             text=_plain_lines(cells["text"]),
-            language=current_rules().language_code(normalize("NFKC", cells["language"]).rstrip("."))
-            or "en",
+            language=current_rules().language_code(cells["language"]) or "en",
             topic_ids=self._read_topics(number, cells["topic"]),
             translation_of=cells["translation_of"] if "translation_of" in self.columns else None,
             suits_baby_loss=self._read_yes_or_no(number, cells, "suits_baby_loss"),

@@ -32,6 +32,7 @@ from helpdesk.imports.tables import TableError
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.models import Channel
 from helpdesk.inbox.search_index import empty_search_index
+from helpdesk.sqlite.base import PAUSE_SECONDS
 from helpdesk.triage.label_editing import add_label, restore_label
 from helpdesk.triage.model_cache import current_assessor, current_rules
 from helpdesk.triage.models import Scheme
@@ -314,7 +315,7 @@ def _undo(job: Import) -> None:
     kept, touched = 0, undoing.touched_conversations(job)
     for ids in in_batches(touched, undoing.CONVERSATIONS_PER_STEP):
         if ids[0] != touched[0]:
-            time.sleep(undoing.PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
         assessor = current_assessor()
         with transaction.atomic():
             kept += undoing.undo_in(job, ids, assessor)

@@ -41,8 +41,6 @@ from helpdesk.triage.models import Label
 from helpdesk.triage.teaching import forget, teach
 
 CONVERSATIONS_PER_STEP = 400
-PAUSE_SECONDS = 0.15
-"""Between steps. SQLite has one writer, and one that waits looks again every 0.1 s."""
 PURGE_WITHIN = timedelta(minutes=10)
 """The model is purged once, at the end. This covers an undo that is long, or is killed."""
 

@@ -70,12 +70,23 @@ class Directory:
             return {place: self.district_of(place) for place in typed}
         return self.name_places(typed)
 
+    def add_up(self, typed: Counter[str], *, by: str) -> Counter[str]:
+        """Counts by typed place, as counts by clinic or by district."""
+        return join_spellings(typed, self.group_places(typed, by=by))
+
     def keys_in(self, name: str) -> set[str]:
         """The key of every spelling that counts under a clinic, a place or a `district_title`."""
         wanted = self.key_of(name)
         titles = [(key, district_title(district)) for key, district in self._districts.items()]
         titles += self._names.items()
         return {wanted, *(key for key, title in titles if place_key(title) == wanted)}
+
+
+def join_spellings(typed: Counter[str], names: dict[str, str]) -> Counter[str]:
+    joined: Counter[str] = Counter()
+    for place, count in typed.items():
+        joined[names[place]] += count
+    return joined
 
 
 def district_title(district: str) -> str:

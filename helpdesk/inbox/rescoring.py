@@ -217,10 +217,10 @@ class Retrainer:
 
     def _detect(self) -> None:
         assessor = current_assessor()
-        means = (local_detector.current(assessor), assessor.rules.languages)
-        if means != self.detected_with:
+        detector_and_languages = (local_detector.current(assessor), assessor.rules.languages)
+        if detector_and_languages != self.detected_with:
             detect_waiting(assessor)
-            self.detected_with = means
+            self.detected_with = detector_and_languages
 
     def _rescore(self) -> None:
         assessor = current_assessor()

@@ -15,11 +15,10 @@ from django.db.models.expressions import RawSQL
 
 from helpdesk.background import one_at_a_time
 from helpdesk.inbox.models import Message, Note, Reply
+from helpdesk.sqlite.base import PAUSE_SECONDS
 
 INDEXED = (Message, Reply, Note)
 ROWS_AT_ONCE = 4_000
-PAUSE_SECONDS = 0.15
-"""Between transactions. SQLite has one writer, and one that waits looks again every 0.1 s."""
 MOST_TRIGRAMS = 30
 """More would narrow a search no further."""
 

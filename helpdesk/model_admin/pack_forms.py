@@ -138,8 +138,8 @@ class MessagesForm(PackForm):
         self, data: QueryDict | None, *, language: Language, rules: Rules, page: Sequence[Entry]
     ) -> None:
         super().__init__(data, language=language, rules=rules)
-        self.was = page if data is None else _unsign(data.get("shown", ""), language)[0]
-        self.initial["shown"] = _sign(language, self.was)
+        self.was = page if data is None else _load_entries(data.get("shown", ""), language)[0]
+        self.initial["shown"] = _dump_entries(language, self.was)
         blank = Entry(Part.MESSAGE, "", "", ("",) * len(Scheme))
         self.count = NEW_MESSAGES + len(self.was)
         for number, entry in enumerate([blank] * NEW_MESSAGES + list(self.was)):
@@ -191,7 +191,7 @@ class SheetForm(PackForm):
 
     @property
     def carried(self) -> str:
-        return _sign(self.language, self.change.added, self.change.removed)
+        return _dump_entries(self.language, self.change.added, self.change.removed)
 
     def clean(self) -> None:
         if self.errors:
@@ -203,7 +203,7 @@ class SheetForm(PackForm):
             except TableError as error:
                 raise forms.ValidationError(str(error).splitlines()) from None
         else:
-            added, removed = _unsign(self.data.get("carried", ""), self.language)
+            added, removed = _load_entries(self.data.get("carried", ""), self.language)
             self.change = PackChange(self.language, self.rules, added, removed)
             if not self.change:
                 raise forms.ValidationError({"file": "Choose a file."})
@@ -214,11 +214,11 @@ def _field_name(sign: DangerSign, part: Part) -> str:
     return f"{part.name.lower()}_{sign.pk}"
 
 
-def _sign(language: Language, first: Sequence[Entry], second: Sequence[Entry] = ()) -> str:
+def _dump_entries(language: Language, first: Sequence[Entry], second: Sequence[Entry] = ()) -> str:
     return signing.dumps([first, second], salt=f"pack {language.code}", compress=True)
 
 
-def _unsign(signed: str, language: Language) -> list[list[Entry]]:
+def _load_entries(signed: str, language: Language) -> list[list[Entry]]:
     try:
         lists = signing.loads(signed, salt=f"pack {language.code}")
     except signing.BadSignature:

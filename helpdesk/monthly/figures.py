@@ -88,7 +88,7 @@ class ReportData(MonthData):
     previous: MonthData
 
 
-class Screen:
+class Disclosure:
     """What one month may show of each kind of count.
 
     The programme's are all shown. A district's are hidden if small, and all of them are if they
@@ -142,10 +142,10 @@ def report_month(first: date, district: str, rules: Rules) -> ReportData:
 
 def _describe(month: Month) -> MonthData:
     mothers, places = month.mothers(), month.places()
-    screen = Screen(is_place=bool(month.district), mothers=mothers)
+    disclosure = Disclosure(is_place=bool(month.district), mothers=mothers)
     with_signs, each_sign = month.danger_signs()
-    topics, signs = screen.parts(month.topics()), screen.parts(each_sign)
-    if screen.count(with_signs) is None:  # Each of a few messages may have several signs.
+    topics, signs = disclosure.parts(month.topics()), disclosure.parts(each_sign)
+    if disclosure.count(with_signs) is None:  # Each of a few messages may have several signs.
         signs = {HIDDEN: None}
     alerts, now, kept = month.alerts(), timezone.now(), Desk.load().retention_days
     return MonthData(
@@ -153,26 +153,28 @@ def _describe(month: Month) -> MonthData:
         is_running=now < month.span.end,
         is_past_retention=bool(kept and month.span.start < now - timedelta(days=kept)),
         divided_by=month.divided_by,
-        mothers=screen.count(mothers),
-        messages=screen.count(places.total()),
-        by_place=screen.places(places),
+        mothers=disclosure.count(mothers),
+        messages=disclosure.count(places.total()),
+        by_place=disclosure.places(places),
         topics=topics,
-        languages=screen.parts(month.languages()),
-        danger_signs=SignsData(messages=screen.count(with_signs), by_sign=signs),
-        first_reply=_describe_waits(month, screen),
-        cases=_describe_cases(month, screen),
-        complaints=_describe_complaints(month, screen, topics, signs),
-        alerts=AlertsData(raised=screen.count(alerts.total()), by_syndrome=screen.parts(alerts)),
-        urgent_missed=screen.count(month.urgent_missed()),
+        languages=disclosure.parts(month.languages()),
+        danger_signs=SignsData(messages=disclosure.count(with_signs), by_sign=signs),
+        first_reply=_describe_waits(month, disclosure),
+        cases=_describe_cases(month, disclosure),
+        complaints=_describe_complaints(month, disclosure, topics, signs),
+        alerts=AlertsData(
+            raised=disclosure.count(alerts.total()), by_syndrome=disclosure.parts(alerts)
+        ),
+        urgent_missed=disclosure.count(month.urgent_missed()),
     )
 
 
-def _describe_waits(month: Month, screen: Screen) -> FirstReplyData:
+def _describe_waits(month: Month, disclosure: Disclosure) -> FirstReplyData:
     times = month.reply_times()
     overall, bands = times.overall(), times.by_band()
     # Where each mother wrote once, these three add up to the messages.
     counts = {"answered": overall.answered, "waiting": overall.waiting, "closed": overall.closed}
-    shown = screen.parts(counts)
+    shown = disclosure.parts(counts)
     answered, waiting, closed = (find_part(shown, key) for key in counts)
 
     def show_share(share: float) -> float | None:
@@ -180,28 +182,28 @@ def _describe_waits(month: Month, screen: Screen) -> FirstReplyData:
         return blur_share(share, out_of=overall.answered) if None in (answered, waiting) else share
 
     return FirstReplyData(
-        **screen.times(overall, show_share=show_share),
+        **disclosure.times(overall, show_share=show_share),
         answered=answered,
         still_waiting=waiting,
         closed_with_no_reply=closed,
         by_urgency={
-            band.slug: screen.times(bands.get(band), show_share=show_share) for band in Band
+            band.slug: disclosure.times(bands.get(band), show_share=show_share) for band in Band
         },
     )
 
 
-def _describe_cases(month: Month, screen: Screen) -> CasesData:
+def _describe_cases(month: Month, disclosure: Disclosure) -> CasesData:
     outcomes = month.outcomes()
-    shown = screen.parts(outcomes)
+    shown = disclosure.parts(outcomes)
     return CasesData(
-        opened=screen.count(month.cases_opened()),
-        ended=screen.count(outcomes.total()),
+        opened=disclosure.count(month.cases_opened()),
+        ended=disclosure.count(outcomes.total()),
         by_outcome={key: find_part(shown, key) for key in Case.Outcome.values} | shown,
     )
 
 
 def _describe_complaints(
-    month: Month, screen: Screen, topics: Parts, signs: Parts
+    month: Month, disclosure: Disclosure, topics: Parts, signs: Parts
 ) -> ComplaintsData:
     """These repeat rows of the topics and the signs, so they are hidden whenever those are."""
 
@@ -212,7 +214,7 @@ def _describe_complaints(
     total = count(COMPLAINT)
     return ComplaintsData(
         messages=total,
-        by_place={HIDDEN: None} if total is None else screen.places(month.complaints()),
+        by_place={HIDDEN: None} if total is None else disclosure.places(month.complaints()),
         mistreatment=find_part(signs, MISTREATMENT),
         compliments=count(COMPLIMENT),
     )

@@ -18,6 +18,7 @@ from helpdesk.inbox.models import Conversation, Desk, Message, Note, PastReply, 
 from helpdesk.inbox.off_duty import change_desk
 from helpdesk.privacy.erasing import delete_conversations, is_importing, start_forgetting
 from helpdesk.reports.feedback import is_complaint
+from helpdesk.sqlite.base import PAUSE_SECONDS
 from helpdesk.triage.model_cache import current_rules
 from helpdesk.wording import count_of
 
@@ -32,8 +33,6 @@ MOST_COUNTED_EXACTLY = 10_000
 MOST_CONVERSATIONS = 200
 MOST_MESSAGES = 1_000
 MOST_MEDIA_BYTES = 20 * 2**20
-PAUSE_SECONDS = 0.15
-"""Between transactions. SQLite has one writer, and one that waits looks again every 0.1 s."""
 
 PURGE_WITHIN = timedelta(minutes=10)
 """A run purges the model once, at its end. This covers one that is long, or is killed."""

@@ -18,12 +18,10 @@ from django.db import connection, transaction
 
 from helpdesk.background import one_at_a_time
 from helpdesk.inbox.models import Desk
-from helpdesk.sqlite.base import checkpoint, log_size, write_lock
+from helpdesk.sqlite.base import PAUSE_SECONDS, checkpoint, log_size, write_lock
 from helpdesk.triage.models import TriageState
 
 PAGES_AT_ONCE = 2_000
-PAUSE_SECONDS = 0.15
-"""Between steps. A writer that is waiting for the lock looks again every 0.1 s."""
 LOCK_WAIT_SECONDS = 20
 TRIES = 10
 """At a step that a reader is in the way of. After that, the worker's next round starts again."""

@@ -14,7 +14,7 @@ from django.db.models.functions import Cast, Replace
 from django.db.models.lookups import Contains
 from django.urls import reverse
 
-from helpdesk.inbox.clinics import Directory
+from helpdesk.inbox.clinics import Directory, join_spellings
 from helpdesk.inbox.models import Message
 from helpdesk.reports.pages import Report, Stat, chart_first_rows
 from helpdesk.reports.periods import whole_days
@@ -80,7 +80,7 @@ def count_feedback(since: date, until: date, rules: Rules, *, by: str = "clinic"
     typed = sum((each.decided + each.suggested for each in found), Counter[str]())
     names = Directory().group_places(typed, by=by)
     return [
-        Feedback(topic, _join_spellings(decided, names), _join_spellings(suggested, names))
+        Feedback(topic, join_spellings(decided, names), join_spellings(suggested, names))
         for topic, decided, suggested in found
     ]
 
@@ -89,7 +89,7 @@ def count_mistreatment(
     since: date, until: date, rules: Rules, *, by: str = "clinic"
 ) -> Counter[str]:
     typed = _count_by_place(mistreatment_reports(since, until, rules))
-    return _join_spellings(typed, Directory().group_places(typed, by=by))
+    return Directory().add_up(typed, by=by)
 
 
 def by_place(since: date, until: date, rules: Rules, *, by: str = "clinic") -> Report:
@@ -127,13 +127,6 @@ def _tells_of_mistreatment(rules: Rules) -> Q:
 
 def _count_by_place(messages: QuerySet[Message]) -> Counter[str]:
     return Counter(dict(messages.values_list("place").annotate(total=Count("*"))))
-
-
-def _join_spellings(typed: Counter[str], names: dict[str, str]) -> Counter[str]:
-    joined: Counter[str] = Counter()
-    for place, count in typed.items():
-        joined[names[place]] += count
-    return joined
 
 
 def _stat(feedback: Feedback) -> Stat:

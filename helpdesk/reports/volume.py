@@ -83,9 +83,7 @@ def _chart_places(since: date, until: date) -> dict[str, Chart]:
     typed = Counter(dict(messages_by_place(since, until).annotate(messages=Count("*"))))
     clinics, charts = Directory(), {}
     for by in ("district", "clinic"):
-        joined: Counter[str] = Counter()
-        for place, name in clinics.group_places(typed, by=by).items():
-            joined[name] += typed[place]
+        joined = clinics.add_up(typed, by=by)
         if any(joined):
             names = sorted(joined, key=lambda name: (-joined[name], name))
             counts = [joined[name] for name in names]

@@ -21,6 +21,9 @@ from django.db.backends.sqlite3 import base
 LONGEST_LOG_BYTES = 8 * 2**20
 """The log's file is cut back to this when it starts again, so a longer one is due a checkpoint."""
 
+PAUSE_SECONDS = 0.15
+"""Between the transactions of a long job. Another process's writer looks again every 0.1 s."""
+
 _turns: dict[str, Lock] = {}
 
 

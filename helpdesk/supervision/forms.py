@@ -8,7 +8,7 @@ from helpdesk.inbox.models import ReplyReview
 from helpdesk.reports.feedback import COMPLAINT, MISTREATMENT
 from helpdesk.supervision.complaints import Step
 from helpdesk.supervision.replies import SAMPLE, Feed
-from helpdesk.ui.forms import DateRangeForm, IdField, day_field
+from helpdesk.ui.forms import DateRangeForm, IdField, OrderedDaysForm, day_field
 
 FEED_VIEWS = {"": "All", SAMPLE: "A sample to review", **dict(ReplyReview.Mark.choices)}
 COMPLAINT_KINDS = {
@@ -19,7 +19,7 @@ COMPLAINT_KINDS = {
 COMPLAINT_DAYS = 84
 
 
-class FeedForm(forms.Form):
+class FeedForm(OrderedDaysForm):
     q = forms.CharField(
         label="Words in a reply or note", max_length=200, required=False, widget=forms.SearchInput
     )
@@ -29,8 +29,6 @@ class FeedForm(forms.Form):
     since = day_field("From", required=False)
     until = day_field("To", required=False)
     show = forms.ChoiceField(choices=FEED_VIEWS, required=False, widget=forms.HiddenInput)
-
-    clean = DateRangeForm.clean
 
     def to_feed(self) -> Feed:
         chosen = dict(self.cleaned_data)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar
+from unicodedata import normalize
 
 from helpdesk.triage.bands import URGENCIES, Band
 from helpdesk.triage.models import DangerSign, Label, Language, Policy, Scheme, TriageState
@@ -88,7 +89,8 @@ class Rules:
 
     def language_code(self, typed: str) -> str:
         """The code for a language's name, as in isiZulu or Zulu. Anything else is taken for one."""
-        return self._language_codes.get(typed.lower(), typed.lower())
+        spelling = normalize("NFKC", typed).rstrip(".").lower()
+        return self._language_codes.get(spelling, spelling)
 
     @cached_property
     def _language_codes(self) -> dict[str, str]:

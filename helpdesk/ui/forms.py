@@ -43,7 +43,17 @@ def day_field(label: str, *, required: bool = True) -> forms.DateField:
     )
 
 
-class DateRangeForm(forms.Form):
+class OrderedDaysForm(forms.Form):
+    """For a form with `since` and `until`, either of which may be optional."""
+
+    def clean(self) -> dict[str, Any]:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and since > until:
+            self.add_error("since", "Enter a first day that is not after the last day.")
+        return self.cleaned_data
+
+
+class DateRangeForm(OrderedDaysForm):
     """Both days are included. With none given, it is the `days` that end today."""
 
     since = day_field("From")
@@ -54,12 +64,6 @@ class DateRangeForm(forms.Form):
         data["until"] = query.get("until") or timezone.localdate().isoformat()
         super().__init__(data)
         data["since"] = query.get("since") or self._start_of(days).isoformat()
-
-    def clean(self) -> dict[str, Any]:
-        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
-        if since and until and since > until:
-            self.add_error("since", "Enter a first day that is not after the last day.")
-        return self.cleaned_data
 
     @property
     def shortcuts(self) -> list[dict[str, object]]:

@@ -126,11 +126,9 @@ def edit(request: HttpRequest, code: str, section: str) -> HttpResponse:
         form = pack_forms.MessagesForm(data, language=language, rules=rules, page=list(page))
         context["page"] = page
     else:
-        form, section = (
-            pack_forms.WordsForm(data, language=language, rules=rules, section=section),
-            "words",
-        )
-    return _preview_or_save(request, form, f"model_admin/languages/{section}.html", context)
+        form = pack_forms.WordsForm(data, language=language, rules=rules, section=section)
+    name = "words" if isinstance(form, pack_forms.WordsForm) else section
+    return _preview_or_save(request, form, f"model_admin/languages/{name}.html", context)
 
 
 @admin_required

@@ -249,9 +249,8 @@ def _read_unit_first(text: str, cues: _Cues) -> Iterator[Stage]:
 def _count_days(found: re.Match[str], cues: _Cues) -> tuple[str, float]:
     unit = cues.look_up("units", found["unit"])
     digits = re.search(r"[\d.]{1,4}", found["number"])
-    return unit, float(digits[0] if digits else cues.look_up("numbers", found["number"])) * DAYS[
-        unit
-    ]
+    number = digits[0] if digits else cues.look_up("numbers", found["number"])
+    return unit, float(number) * DAYS[unit]
 
 
 def _is_infant(stage: Stage) -> bool:

@@ -13,20 +13,18 @@ from helpdesk.triage.signs import shipped_packs, shipped_signs
 from helpdesk.triage.signs.packs import STARTER_FOLDER, default_codes
 from helpdesk.triage.signs.words import tidy
 
-FOLDER = STARTER_FOLDER
-
 
 def starter_digest() -> str:
     """Changes whenever a shipped label, sign or pack does."""
     digest = hashlib.sha256()
     for pattern in ("*.toml", "languages/*/pack.toml", "languages/*/messages/*.csv"):
-        for path in sorted(FOLDER.glob(pattern)):
+        for path in sorted(STARTER_FOLDER.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
 def starter_labels() -> list[Label]:
-    schemes = tomllib.loads((FOLDER / "labels.toml").read_text(encoding="utf-8"))
+    schemes = tomllib.loads((STARTER_FOLDER / "labels.toml").read_text(encoding="utf-8"))
     return [
         Label(
             scheme=scheme,
@@ -71,7 +69,7 @@ def starter_signs(codes: Iterable[str] | None = None) -> list[DangerSign]:
 def starter_messages(codes: Iterable[str] | None = None) -> Iterator[dict[str, str]]:
     """Rows of `text`, `language` and a slug per scheme, which may be empty."""
     for code in default_codes() if codes is None else codes:
-        for path in sorted((FOLDER / "languages" / code / "messages").glob("*.csv")):
+        for path in sorted((STARTER_FOLDER / "languages" / code / "messages").glob("*.csv")):
             with path.open(encoding="utf-8", newline="") as file:
                 yield from ({**row, "language": code} for row in csv.DictReader(file))
 

@@ -15,9 +15,9 @@ nyathi nigi liel,urgent,baby-health,constitutional
 @pytest.fixture
 def ship(monkeypatch, tmp_path):
     """`ship()` makes the release hold a small pack for Dholuo, and no other starter messages."""
-    shutil.copy(loading.FOLDER / "labels.toml", tmp_path)
+    shutil.copy(loading.STARTER_FOLDER / "labels.toml", tmp_path)
     (folder := tmp_path / "languages/luo/messages").mkdir(parents=True)
-    monkeypatch.setattr(loading, "FOLDER", tmp_path)
+    monkeypatch.setattr(loading, "STARTER_FOLDER", tmp_path)
 
     def ship(*, fever=("liel",), stop=("weyo",), messages=MESSAGES):
         (folder / "messages.csv").write_text(messages)

@@ -179,6 +179,14 @@ def test_a_corrected_sheet_is_previewed_then_imported(luo, browser):
     assert taught() == {"konya": "emergency", "nyathi nigi liel": "urgent"}
 
 
+@pytest.mark.parametrize("name", ["LUO", "Dholuo.", "Ｄｈｏｌｕｏ"])
+def test_a_sheet_may_spell_its_language_in_other_ways(luo, name):
+    sheet = as_csv([row("Danger phrase", "Fever", "midhusi", language=name)])
+    assert read_pack(sheet, luo, current_rules())[0].added == [
+        Entry(Part.PHRASE, "fever", "midhusi")
+    ]
+
+
 def test_a_part_of_a_sheet_leaves_the_rest_alone(luo):
     sheet = as_csv([row("Word list", "Opt-out words", "")])
     change, notices = read_pack(sheet, luo, current_rules())

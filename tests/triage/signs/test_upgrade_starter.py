@@ -28,10 +28,10 @@ everything is awful,urgent,,
 @pytest.fixture(autouse=True)
 def new_release(desk, tmp_path, monkeypatch):
     """It ships three messages, and one more phrase for fever than the desk was given."""
-    shutil.copy(loading.FOLDER / "labels.toml", tmp_path)
+    shutil.copy(loading.STARTER_FOLDER / "labels.toml", tmp_path)
     (tmp_path / "languages/en/messages").mkdir(parents=True)
     (tmp_path / "languages/en/messages/all.csv").write_text(MESSAGES)
-    monkeypatch.setattr(loading, "FOLDER", tmp_path)
+    monkeypatch.setattr(loading, "STARTER_FOLDER", tmp_path)
     sign = fever()
     sign.phrases["en"] = ["an old phrase", *sign.phrases["en"][1:]]
     sign.shipped_edition = SignDraft.of(sign).edition
