@@ -10,7 +10,8 @@ import httpx
 import psutil
 import pytest
 
-from helpdesk.config.management.commands import serve
+from helpdesk.accounts.models import User
+from helpdesk.config.management.commands import demo, serve
 from tests.support.desk import has_ended, sign_in
 from tests.support.services import find_free_port, wait_until
 
@@ -74,6 +75,17 @@ def test_the_demo_is_filled_live_and_apart_from_the_real_desk(new_desk, page):
     queue_at_first = read("queue/")
     wait_until(lambda: read("queue/") != queue_at_first)
     assert [path.name for path in desk.folder.iterdir()] == ["demo"]
+
+
+def test_a_demo_from_an_older_version_gains_the_people_that_it_lacks(desk, settings, monkeypatch):
+    settings.DEMO = True
+    monkeypatch.setattr(demo, "_keep_sending", lambda: None)
+    User.objects.get_or_create(username="nurse")
+
+    printed = demo.Command().get_ready("http://127.0.0.1:8000")
+
+    password = re.search(r"^  supervisor +(\S+)$", printed, re.MULTILINE)[1]
+    assert User.objects.get(username="supervisor", role="supervisor").check_password(password)
 
 
 def test_a_busy_port_is_named(stopped_desk):

@@ -33,6 +33,7 @@ class Command(serve.Command):
         if not User.objects.exists():
             self.stderr.write("Filling the demo with sample messages...", self.style.SUCCESS)
             _fill()
+        _add_people()  # One may have been renamed, or be newer than this demo.
         sign_ins = "\n".join(f"  {name:<10}  {_renew_password(name)}" for name in PEOPLE)
         threading.Thread(target=_keep_sending, name="samples", daemon=True).start()
         return (
@@ -44,17 +45,20 @@ class Command(serve.Command):
 
 @transaction.atomic
 def _fill() -> None:
-    for username, (name, role) in PEOPLE.items():
-        add_user(username=username, display_name=name, role=role)
+    _add_people()
     fill_demo()
+
+
+def _add_people() -> None:
+    for username, (name, role) in PEOPLE.items():
+        if not User.objects.filter(username__iexact=username).exists():
+            add_user(username=username, display_name=name, role=role)
 
 
 def _renew_password(username: str) -> str:
     """Only hashes are kept, so each start makes passwords that it can print."""
     password = "-".join(secrets.token_hex(2) for _ in range(3))
-    user = User.objects.filter(username=username).first()
-    if user is None:
-        return "(renamed)"
+    user = User.objects.get(username__iexact=username)
     user.set_password(password)
     user.save(update_fields=["password"])
     return password
