@@ -165,10 +165,10 @@ class Assessor:
         """The highest of the model's choice, "Needs a look", and the signs' and topic's floors."""
         rules = self.rules
         familiarity, urgency, topic, syndrome = reading if text.strip() else Reading()
-        if certain := rules.keyword_topic(text):
-            topic = Suggestion(certain.pk, [certain.pk], [1.0])
         stages: tuple[Stage, ...] = ()
         try:
+            if certain := rules.keyword_topic(text):
+                topic = Suggestion(certain.pk, [certain.pk], [1.0])
             if matches is None:
                 matches = rules.find_signs(text)
             stages = rules.find_stages(text, matches, recorded) if matches else ()
