@@ -51,7 +51,9 @@ def list_languages(request: HttpRequest) -> HttpResponse:
             language = language_editing.add_language(admin=admin, **form.cleaned_data)
             return _done(request, language, "is on")
     signs = [sign for sign in current_rules().signs.values() if sign.is_active]
-    languages = sorted(Language.objects.all(), key=lambda each: listing_order(each.shipped))
+    languages = sorted(
+        Language.objects.all(), key=lambda each: (not each.is_on, listing_order(each.shipped))
+    )
     codes = {language.code for language in languages}
     context = {
         "form": form,

@@ -134,3 +134,11 @@ def test_a_sign_off_does_not_cover_the_phrases_of_a_language_that_was_off(luo, a
     assert "ends the sign-off of 1 danger sign" in client.get("/languages/luo/").text
     client.post("/languages/luo/switch-on/")
     assert (sign().signed_off_by, sign("fits").signed_off_by) == ("", "Dr A")
+
+
+def test_the_languages_that_are_on_are_listed_first(desk, admin, client):
+    client.force_login(admin)
+    client.post("/languages/", {"code": "yo", "name": "Yorùbá"})
+    client.post("/languages/af/switch-off/")
+    codes = [language.code for language, _ in client.get("/languages/").context["rows"]]
+    assert (codes[0], codes[-1]) == ("en", "af")
