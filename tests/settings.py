@@ -17,6 +17,8 @@ from helpdesk.config.settings import *  # noqa: E402, F403
 if not os.environ.pop("DATABASE_URL", None):
     # In a file, not in memory, so that threads meet the same locks as in a real desk.
     DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH_FOLDER.name}/test.sqlite3"}  # noqa: F405
+    # It need not outlast a power cut, and real desks, which tests also start, still sync.
+    SQLITE["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
 CELERY_BROKER_URL = "memory://"
 CELERY_BROKER_TRANSPORT = "memory"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -2,19 +2,23 @@
 
 import gc
 import math
+from functools import cache
 
 import pytest
 from django.apps import apps
 from django.db import connection, transaction
+from django.db.models.signals import post_migrate
 
 from helpdesk.inbox import country
 from helpdesk.triage import rules
-from helpdesk.triage.signs import SignMatcher
+from helpdesk.triage.signs import SignMatcher, lexicon
 
 MATCHERS_KEPT = 4
 
 
 def pytest_collection_finish():
+    # Django would write its permissions again after every flush, and roles leave them unread.
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
     gc.freeze()  # What was imported stays, so the garbage collector need not keep walking it.
 
 
@@ -32,6 +36,14 @@ def shared_sign_matcher():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rules, "SignMatcher", compile_signs)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_word_folds():
+    """Each test loads the rules afresh, and would fold thousands of listed words again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lexicon, "_fold_listed", cache(lexicon._fold_listed))
         yield
 
 
