@@ -244,6 +244,10 @@ class SignInRuleAdmin(DeskAdmin[SignInRule]):
         context = {**ONLY_SAVE, "title": "Sign-in rules", "subtitle": None}
         return self.change_view(request, str(rule.pk), extra_context=context)
 
+    def response_change(self, request: HttpRequest, obj: SignInRule) -> HttpResponse:
+        self.message_user(request, "The sign-in rules are saved.")
+        return redirect("admin:accounts_signinrule_changelist")
+
     def save_model(self, request: HttpRequest, obj: SignInRule, form: Any, change: bool) -> None:
         obj.save()
         audit.record(

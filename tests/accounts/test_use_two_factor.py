@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.messages import get_messages
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
@@ -85,7 +86,8 @@ def test_when_required_she_sets_up_an_app_before_she_gets_in(client, nurse):
 def test_an_admin_can_require_codes_of_admins_only(client, admin, nurse):
     client.force_login(admin)
 
-    client.post("/admin/accounts/signinrule/", {"two_factor": "admins"})
+    saved = client.post("/admin/accounts/signinrule/", {"two_factor": "admins"})
+    assert list(map(str, get_messages(saved.wsgi_request))) == ["The sign-in rules are saved."]
 
     assert two_factor.is_required(admin)
     assert not two_factor.is_required(nurse)
