@@ -21,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("desk")
 
 
 @pytest.fixture
-def browser(client, admin):
+def as_admin(client, admin):
     client.force_login(admin)
     return client
 
@@ -40,24 +40,26 @@ def row(part, about, text, urgency="", language="Dholuo"):
     return (language, part, about, text, urgency, "", "", "")
 
 
-def preview(browser, section, **changes):
+def preview(as_admin, section, **changes):
     """The page after Preview, and a function that presses Save on it."""
     url = f"/languages/luo/edit/{section}/"
-    typed = {field.name: field.value() or "" for field in browser.get(url).context["form"]}
-    page = browser.post(url, typed | changes)
+    typed = {field.name: field.value() or "" for field in as_admin.get(url).context["form"]}
+    page = as_admin.post(url, typed | changes)
 
     def save(**later):
-        return browser.post(url, typed | changes | later | {"save": page.context["change"].edition})
+        return as_admin.post(
+            url, typed | changes | later | {"save": page.context["change"].edition}
+        )
 
     return page, save
 
 
 def test_a_phrase_is_previewed_then_saved_like_any_edit_to_a_sign(
-    luo, browser, admin, receive, catch_up
+    luo, as_admin, admin, receive, catch_up
 ):
     message = receive("an gi midhusi")
     sign_off(admin)
-    page, save = preview(browser, "phrases", **{f"phrase_{sign().pk}": "liel\nmidhusi"})
+    page, save = preview(as_admin, "phrases", **{f"phrase_{sign().pk}": "liel\nmidhusi"})
     assert (len(page.context["preview"].gained), page.context["change"].lapsing) == (1, [sign()])
     assert not signs_in("midhusi")
     assert (save().status_code, save().status_code) == (302, 302)
@@ -67,29 +69,29 @@ def test_a_phrase_is_previewed_then_saved_like_any_edit_to_a_sign(
     assert "added luo: midhusi" in AuditEntry.objects.get(action="edit danger sign").detail
 
 
-def test_an_edit_after_the_preview_is_previewed_again(luo, browser):
-    _, save = preview(browser, "keywords", stop="weyo, chung")
+def test_an_edit_after_the_preview_is_previewed_again(luo, as_admin):
+    _, save = preview(as_admin, "keywords", stop="weyo, chung")
     assert save(stop="chung").context["edited_since"]
     assert Language.objects.get(code="luo").word_changes == {}
 
 
-def test_a_colleagues_words_are_not_undone_by_a_page_left_open(luo, browser):
-    _, save = preview(browser, "keywords", stop="weyo, chung")
+def test_a_colleagues_words_are_not_undone_by_a_page_left_open(luo, as_admin):
+    _, save = preview(as_admin, "keywords", stop="weyo, chung")
     change_pack(code="luo", added=[word("stop", "gik")], removed=[], admin=None)
     assert "Someone changed" in save().text
 
 
-def test_the_preview_warns_of_harm_to_other_languages(luo, browser):
-    page, _ = preview(browser, "phrases", **{f"phrase_{sign().pk}": "*orridge"})
+def test_the_preview_warns_of_harm_to_other_languages(luo, as_admin):
+    page, _ = preview(as_admin, "phrases", **{f"phrase_{sign().pk}": "*orridge"})
     assert [(text, is_missed) for text, _, is_missed in page.context["harmed"]] == [
         ("nyathi nigi liel", True),
         ("when can my baby eat porridge", False),
     ]
 
 
-def test_starter_messages_are_added_relabelled_and_removed_on_a_page(luo, browser):
+def test_starter_messages_are_added_relabelled_and_removed_on_a_page(luo, as_admin):
     changes = {"text_0": "konya", "urgency_0": "urgent", "text_3": "", "urgency_4": "emergency"}
-    preview(browser, "messages", **changes)[1]()
+    preview(as_admin, "messages", **changes)[1]()
     assert taught() == {"konya": "urgent", "nyathi nigi liel": "emergency"}
     assert "konya" not in AuditEntry.objects.get(action="edit language pack").detail
 
@@ -157,8 +159,8 @@ def test_every_shipped_pack_comes_back_from_its_sheet_unchanged(code):
     assert (change.added, change.removed, notices) == ([], [], [])
 
 
-def test_a_corrected_sheet_is_previewed_then_imported(luo, browser):
-    assert browser.get("/languages/luo/export/").content.startswith(b"PK")
+def test_a_corrected_sheet_is_previewed_then_imported(luo, as_admin):
+    assert as_admin.get("/languages/luo/export/").content.startswith(b"PK")
     rows = [each for each in list_rows(luo, current_rules()) if each[3] != "erokamano, sista"]
     rows += [
         row("danger phrase", "FEVER", "“del maliet”"),
@@ -167,12 +169,12 @@ def test_a_corrected_sheet_is_previewed_then_imported(luo, browser):
         row("Starter message", "", "konya", "Emergency"),
     ]
     file = SimpleUploadedFile("pack.csv", as_csv(rows))
-    page = browser.post("/languages/luo/import/", {"file": file})
+    page = as_admin.post("/languages/luo/import/", {"file": file})
     change = page.context["change"]
     assert (len(change.added), len(change.removed), signs_in("del maliet")) == (5, 1, [])
     saved = {"carried": page.context["form"].carried, "save": change.edition}
     for _ in range(2):
-        assert browser.post("/languages/luo/import/", saved).status_code == 302
+        assert as_admin.post("/languages/luo/import/", saved).status_code == 302
     assert AuditEntry.objects.filter(action="edit language pack").count() == 1
     assert (signs_in("del maliet"), signs_in("liel ratong")) == (["fever"], [])
     assert "wek uru" in current_rules().packs.every["stop"]
