@@ -1,6 +1,7 @@
 """The admins' labels, languages, danger signs and policy, as one unchanging value."""
 
 import operator
+import re
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
@@ -88,9 +89,10 @@ class Rules:
         return {**self.languages, SHORTHAND: "SMS shorthand"}
 
     def language_code(self, typed: str) -> str:
-        """The code for a language's name, as in isiZulu or Zulu. Anything else is taken for one."""
+        """The code for a language, as in isiZulu, Zulu or zu-ZA. Anything else is taken for one."""
         spelling = normalize("NFKC", typed).rstrip(".").lower()
-        return self._language_codes.get(spelling, spelling)
+        codes, without_region = self._language_codes, re.sub("[-_][a-z]{2}$", "", spelling)
+        return codes.get(spelling) or codes.get(without_region, spelling)
 
     @cached_property
     def _language_codes(self) -> dict[str, str]:

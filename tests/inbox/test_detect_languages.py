@@ -227,3 +227,8 @@ def test_a_merge_while_her_language_is_detected_again_stops_nothing(receive, mon
         patch.setattr(languages, "lock_conversations", merge_first)
         languages.detect_waiting(current_assessor())
     assert Message.objects.get(pk=moved.pk).language == ""
+
+
+@pytest.mark.parametrize(("given", "code"), [("zu-ZA", "zu"), ("en_GB", "en"), ("pt-BR", "pt-br")])
+def test_a_providers_region_does_not_hide_one_of_the_desks_languages(receive, given, code):
+    assert receive(language=given).language == code
