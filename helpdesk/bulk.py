@@ -5,10 +5,11 @@ for each value. On these wide tables that takes several times longer than the wr
 Values here must be plain ones: there are no expressions, signals or `auto_now`.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain
-from operator import attrgetter
+from itertools import chain, compress, repeat
+from operator import attrgetter, ne
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
@@ -79,6 +80,19 @@ def update_all(records: Sequence[models.Model], names: tuple[str, ...] = ()) -> 
             cursor.executemany(statement, list(zip(*table.by_column(rows), strict=True)))
 
 
+def update_changed(changes: Iterable[tuple[models.Model, Row]], names: tuple[str, ...]) -> None:
+    """Save those of the named attributes that differ from the values given beside each record.
+
+    SQLite rewrites every index on a column that is set, even to the value that it had.
+    """
+    read, groups = attrgetter(*names), defaultdict(list)
+    for record, before in changes:
+        groups[tuple(compress(names, map(ne, read(record), before)))].append(record)
+    for changed, records in groups.items():
+        if changed:
+            update_all(records, changed)
+
+
 class PreparedFilter(Generic[Record]):
     """`PreparedFilter(rows, "id__in")(ids)` is `list(rows.filter(id__in=ids))`, compiled once.
 
@@ -90,13 +104,10 @@ class PreparedFilter(Generic[Record]):
     def __init__(self, rows: models.QuerySet[Record], lookup: str) -> None:
         self.rows, self.lookup = rows, lookup
 
-    def __call__(self, values: Iterable[Any]) -> list[Record]:
-        return self._load(values)
-
     def first(self, value: Any) -> Record | None:
-        return next(iter(self._load([value], " LIMIT 1")), None)
+        return next(iter(self([value], limit=1)), None)
 
-    def _load(self, values: Iterable[Any], limit: str = "") -> list[Record]:
+    def __call__(self, values: Iterable[Any], limit: int | None = None) -> list[Record]:
         connection = connections[DEFAULT_DB_ALIAS]
         given: list[Any] = list(values)
         if not given:
@@ -108,16 +119,17 @@ class PreparedFilter(Generic[Record]):
         place, slots = start.count("%s"), ", ".join(["%s"] * len(given))
         if len(given) >= MANY_ROWS and set(map(type, given)) == {int}:
             slots, given = ", ".join(map(str, given)), []  # Thousands of ids are slow to bind.
+        if limit is not None:
+            end += f" LIMIT {limit:d}"
         with connection.cursor() as cursor:
-            cursor.execute(start + slots + end + limit, [*fixed[:place], *given, *fixed[place:]])
+            cursor.execute(start + slots + end, [*fixed[:place], *given, *fixed[place:]])
             found = cursor.fetchall()
-        records = []
-        for row in found:
-            fields = dict(zip(columns, row, strict=True))
+        model, records = self.rows.model, []
+        for fields in map(dict, map(zip, repeat(columns), found)):
             for name, convert, column in converters:
                 if fields[name] is not None:
                     fields[name] = convert(fields[name], column, connection)
-            record = _instantiate(self.rows.model, fields)
+            record = _instantiate(model, fields)
             record._state.adding, record._state.db = False, DEFAULT_DB_ALIAS
             records.append(record)
         return records

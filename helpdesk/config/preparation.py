@@ -53,7 +53,7 @@ def warm_up() -> None:
     reverse("queue")
     # A collection stops every request, so each is kept short: it skips the code, and comes sooner.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(5_000)
     assessor = import_string("helpdesk.triage.model_cache.current_assessor")()
     import_string("helpdesk.triage.prediction.predict")(["hello sister"], assessor)
 

@@ -262,6 +262,7 @@ AUTH_PASSWORD_VALIDATORS.append({"NAME": "helpdesk.accounts.users.LiftLockout"})
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "/"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+SESSION_ENGINE = "helpdesk.accounts.sessions"
 SESSION_COOKIE_AGE = 60 * env.read(
     "NURSEDESK_IDLE_MINUTES",
     env.whole_number(5, 10080),

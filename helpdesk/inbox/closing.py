@@ -14,6 +14,7 @@ from helpdesk.inbox.claims import (
 )
 from helpdesk.inbox.events import record_event
 from helpdesk.inbox.labelling import Labels, decide
+from helpdesk.inbox.loading import load_message
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Action, Conversation, Decision, Event, Message, Note, Wait
 from helpdesk.inbox.ranking import clear_rank
@@ -110,7 +111,7 @@ def confirm_labels(
     if not labels or not lead_id or conversation.is_check:
         return
     is_about_row = lead_id == conversation.lead_message_id
-    message, rules = conversation.messages.get(pk=lead_id), assessor.rules
+    message, rules = load_message(conversation, lead_id), assessor.rules
     # Merely replying is not the nurse's word that a baby has died, or that "yes" is an emergency.
     unmeant = set()
     topic = rules.labels.get(message.shown_topic_id or 0)

@@ -24,6 +24,13 @@ ROWS_PER_SECOND_CACHED = 1_000
 MOST_SECONDS_CACHED = 10
 
 _find_unread_reviews = PreparedFilter(ReplyReview.objects.all(), "unread_by__in")
+_find_escalated = PreparedFilter(Conversation.objects.only("id"), "escalated_to__in")
+_find_held = PreparedFilter(
+    Conversation.objects.only("escalated_to", "handed_over_by"), "owner__in"
+)
+_find_latest = PreparedFilter(
+    waiting().order_by("-waiting_since").only("waiting_since", "has_reply_trouble"), "band__in"
+)
 
 
 class Figures(NamedTuple):
@@ -53,13 +60,12 @@ class DeskStatus(NamedTuple):
 
 
 def read_desk_status(user: User, rules: Rules) -> DeskStatus:
-    passed_on = Conversation.objects.filter(Q(escalated_to=user) | Q(owner=user))
-    escalated, handed = [], {}
-    for pk, asked, giver in passed_on.values_list("id", "escalated_to", "handed_over_by"):
-        if asked == user.pk:
-            escalated.append(pk)
-        elif giver and not asked:
-            handed[pk] = giver
+    escalated = [row.pk for row in _find_escalated([user.pk])]
+    handed = {
+        row.pk: row.handed_over_by_id
+        for row in _find_held([user.pk])
+        if row.handed_over_by_id and not row.escalated_to_id
+    }
     colleagues = User.objects.in_bulk(set(handed.values()) - {user.pk})
     handovers = [(pk, colleagues.get(giver)) for pk, giver in handed.items()]
     unread = len(_find_unread_reviews([user.pk]))
@@ -74,15 +80,11 @@ def record_sweep() -> None:
 
 def _current_figures(rules: Rules) -> Figures:
     """The latest emergencies are always read afresh, and any change in them renews the rest."""
-    latest = Conversation.objects.filter(status=Conversation.Status.WAITING, band=Band.EMERGENCY)
-    waits = latest.order_by("-waiting_since").values_list(
-        "id", "waiting_since", "has_reply_trouble"
-    )
     keys = [
         # A failed reply brings back the same wait, which must sound again.
-        f"{pk}-{since.timestamp():.0f}{'-returned' if is_returned else ''}"
-        for pk, since, is_returned in waits[:MOST_SOUNDED]
-        if since
+        f"{row.id}-{row.waiting_since.timestamp():.0f}{'-returned' * row.has_reply_trouble}"
+        for row in _find_latest([Band.EMERGENCY.value], MOST_SOUNDED)
+        if row.waiting_since
     ]
     figures: Figures | None = cache.get("desk-figures")
     if figures is None or figures.emergency_keys != keys:

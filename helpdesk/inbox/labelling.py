@@ -13,6 +13,7 @@ from helpdesk.bulk import update_all
 from helpdesk.errors import RefusedError
 from helpdesk.inbox import cases
 from helpdesk.inbox.claims import require_not_lowered
+from helpdesk.inbox.loading import find_decisions, load_message
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Action, Conversation, Decision, Message
 from helpdesk.inbox.ranking import (
@@ -98,7 +99,7 @@ def record_labels(
     blind: bool = False,
 ) -> Message:
     """Record labels on a message, and open no case. The caller holds the conversation's lock."""
-    message = conversation.messages.get(pk=message_id)
+    message = load_message(conversation, message_id)
     decisions = []
     for scheme, label in labels.items():
         label_id = label.pk if label else None
@@ -143,7 +144,7 @@ def revert_decision(
     conversation: Conversation, undone: Decision, nurse: User, assessor: Assessor
 ) -> Message:
     """`undo_decision`, for a caller that already holds the conversation's lock."""
-    message = conversation.messages.get(pk=undone.message_id)
+    message = load_message(conversation, undone.message_id)
     standing = standing_decisions(message.decisions.filter(scheme=undone.scheme).order_by("id"))
     if not standing or standing.pop() != undone:
         raise RefusedError("changed_since", "That label has changed since, so it was not undone.")
@@ -216,7 +217,7 @@ def _enact(
 ) -> None:
     if not decisions:
         return
-    standing = standing_decisions(message.decisions.order_by("id"))
+    standing = standing_decisions(find_decisions([message.pk]))
     for decision in decisions:
         apply_decision(message, decision)
     teach(example_update(message, decision, standing) for decision in decisions)
@@ -235,16 +236,15 @@ def _judged_ids(
     message = decision.message
     if decision.covers_through:
         # "Baby is not" and "moving" are an emergency together, and neither is an example of one.
-        ids = _undecided_ids(conversation, decision.covers_through)
-        is_joined = len(ids) > 1 and not conversation.raised_by
-        if is_joined:
+        may_be_joined = conversation.waiting_count > 1 and not conversation.raised_by
+        ids = _undecided_ids(conversation, decision.covers_through) if may_be_joined else []
+        if len(ids) > 1:
             together = assess_as_written(conversation, message, assessor, _joined_text(ids))
             if together.band < message.band:
                 return ids
         # A nurse who changes such a decision on the row is still judging the same messages.
-        earlier = standing_decisions(
-            message.decisions.filter(scheme=decision.scheme).order_by("id")
-        )
+        history = find_decisions([message.pk])
+        earlier = standing_decisions(each for each in history if each.scheme == decision.scheme)
         if earlier and (joined := earlier[-1].judged_ids):
             return list(joined)
     return [] if _needs_context(conversation, decision, assessor) else None
@@ -297,11 +297,15 @@ def _move_case(conversation: Conversation, message: Message, nurse: User, band: 
     """Emergency or Urgent opens, raises or lowers the case. Only an outcome ends it."""
     if band != Band.ROUTINE:
         case = cases.follow(conversation, nurse, band, message.pk)
-        unjudged = conversation.messages.filter(is_waiting=True, pk__gt=message.covers_through or 0)
-        if not unjudged.exclude(pk=message.pk).exists():
+        if case.band != band and not _has_unjudged(conversation, message):
             cases.set_band(conversation, case, nurse, band)
     if message.is_waiting:
         cases.postpone_due_check(conversation)
+
+
+def _has_unjudged(conversation: Conversation, message: Message) -> bool:
+    later = conversation.messages.filter(is_waiting=True, pk__gt=message.covers_through or 0)
+    return later.exclude(pk=message.pk).exists()
 
 
 def _kind(message: Message, band: int, scheme: str, label_id: int | None, rules: Rules) -> str:

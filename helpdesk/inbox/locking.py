@@ -6,11 +6,10 @@ from functools import cache
 
 from django.db import transaction
 
-from helpdesk.bulk import PreparedFilter
+from helpdesk.bulk import PreparedFilter, update_all
 from helpdesk.inbox.events import announce_changes, standing
-from helpdesk.inbox.models import Contact, Conversation
-
-_find_contacts = PreparedFilter(Contact.objects.all(), "pk__in")
+from helpdesk.inbox.loading import find_contacts
+from helpdesk.inbox.models import Conversation
 
 
 def lock_conversations(**lookup: Iterable[object]) -> list[Conversation]:
@@ -21,7 +20,7 @@ def lock_conversations(**lookup: Iterable[object]) -> list[Conversation]:
     """
     [(name, values)] = lookup.items()
     conversations = _locking_filter(name)(values)
-    contacts = {each.pk: each for each in _find_contacts(row.contact_id for row in conversations)}
+    contacts = {each.pk: each for each in find_contacts(row.contact_id for row in conversations)}
     for conversation in conversations:
         conversation.contact = contacts[conversation.contact_id]
     return conversations
@@ -45,7 +44,7 @@ def locked_conversation(conversation_id: int) -> Iterator[Conversation]:
         yield conversation
         announce_changes(conversation, since=before)
         conversation.revision += 1
-        conversation.save(force_update=True)
+        update_all([conversation])
 
 
 @cache

@@ -40,7 +40,8 @@ def score_message(message: Message, assessment: Assessment, rules: Rules) -> Non
     message.suggested_topic_id = assessment.topic.label_id
     message.suggested_syndrome_id = assessment.syndrome.label_id
 
-    band = assessment.band_without_topic if message.topic_id else assessment.band
+    topic_id = message.topic_id
+    band = assessment.band_without_topic if topic_id else assessment.band
     if message.kind in GESTURE_KINDS and not assessment.signs:
         band, message.risk = Band.ROUTINE, 0.0
     elif message.kind not in WORDED_KINDS:
@@ -50,7 +51,7 @@ def score_message(message: Message, assessment: Assessment, rules: Rules) -> Non
     if message.urgency_id:
         message.band = rules.urgency_bands[message.urgency_id]
     else:
-        message.band = min(band, rules.topic_floor(message.topic_id))
+        message.band = min(band, rules.topic_floor(topic_id))
 
 
 def apply_stages(
@@ -123,7 +124,7 @@ def score_threads(
     # Only "no signs" is taken on trust, as a sign's floor depends on the words around it.
     # "Needs a look" may mean that matching failed, so that is always tried again.
     kept = [() if keep_signs and not m.signs and m.band != Band.REVIEW else None for m in messages]
-    vectors = message_vectors([message.pk for message in messages], assessor.encoder)
+    vectors = message_vectors([message.id for message in messages], assessor.encoder)
     written = [(row, each.text, each.written_at) for row, waiting in threads for each in waiting]
     assessments = _assess_written(written, vectors, assessor, kept)
     for message, assessment in zip(messages, assessments, strict=True):

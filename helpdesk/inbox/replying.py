@@ -73,9 +73,10 @@ def send_reply(
         if conversation.is_open:
             confirm_labels(conversation, labels, nurse, assessor, seen, lead_id)
         _follow_case(conversation, nurse, check_back_at, clean_text(referred_to))
-        end_undo(conversation)
         if conversation.is_open:
             reply.wait = finish_wait(conversation, nurse, Wait.Outcome.REPLIED)
+        else:
+            end_undo(conversation)
         queue_reply(conversation, reply)
         conversation.drafts.filter(author=nurse).delete()
         return reply, True

@@ -1,15 +1,15 @@
 """Bringing the queue into line with the newest model and rules, after each round of learning."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from operator import attrgetter
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 
 from helpdesk.background import enqueue_learning
-from helpdesk.bulk import PreparedFilter, update_all
+from helpdesk.bulk import PreparedFilter, Row, update_all, update_changed
 from helpdesk.inbox.languages import detect_waiting
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.ranking import (
@@ -33,8 +33,7 @@ from helpdesk.triage.upkeep import rebuild, refit_blends, take_snapshots
 
 CHUNK = 3_500
 Status = Conversation.Status
-COMPARED_FIELDS = (*RANKED_FIELDS, "is_settled", "status", "snoozed_until")
-WRITTEN_FIELDS = (*COMPARED_FIELDS, "revision")
+WRITTEN_FIELDS = (*RANKED_FIELDS, "is_settled", "status", "snoozed_until", "revision")
 READ_FIELDS = (*WRITTEN_FIELDS, "contact_id", "case_band", "check_due_at")
 READ_MESSAGE_FIELDS = (
     *("conversation_id", "kind", "text", "written_at", "reopened_at"),
@@ -42,12 +41,20 @@ READ_MESSAGE_FIELDS = (
     *("urgency_id", "topic_id", "covers_through", *SCORED_FIELDS),
 )
 scores = attrgetter(*SCORED_FIELDS)
-standing = attrgetter(*COMPARED_FIELDS)
+standing = attrgetter(*WRITTEN_FIELDS)
 _find_revisions = PreparedFilter(Conversation.objects.only("revision", "contact_id"), "pk__in")
 _find_rows = PreparedFilter(Conversation.objects.only(*READ_FIELDS), "pk__in")
 _find_waiting = PreparedFilter(
     Message.objects.filter(is_waiting=True).only(*READ_MESSAGE_FIELDS), "conversation__in"
 )
+
+
+class Move(NamedTuple):
+    """A rescored row and those of its messages that changed, each with the values that it had."""
+
+    row: Conversation
+    was_standing: Row
+    messages: list[tuple[Message, Row]]
 
 
 def rerank(conversation: Conversation, assessor: Assessor) -> None:
@@ -123,55 +130,57 @@ def _rescore(conversations: QuerySet[Conversation], assessor: Assessor, keep_sig
         _write_moved(_find_moved(ids[start : start + CHUNK], assessor, keep_signs))
 
 
-def _find_moved(ids: Sequence[int], assessor: Assessor, keep_signs: bool) -> dict[int, Thread]:
+def _find_moved(ids: Sequence[int], assessor: Assessor, keep_signs: bool) -> dict[int, Move]:
     """Score with no lock held. Returns each row that changed, with the messages that did."""
     threads = _threads(_find_revisions(ids))
-    before = [list(map(scores, messages)) for _, messages in threads]
+    before = iter([scores(message) for _, messages in threads for message in messages])
     score_threads(threads, assessor, keep_signs=keep_signs)
 
     to_rank = {}
-    for (row, messages), was_scored in zip(threads, before, strict=True):
-        changed = [m for m, was in zip(messages, was_scored, strict=True) if scores(m) != was]
+    for row, messages in threads:
+        changed = [(m, was) for m in messages if (was := next(before)) != scores(m)]
         # Under the same rules, a lone message whose scores stand leaves its row where it was.
         if changed or len(messages) != 1 or not keep_signs:
             to_rank[row.pk] = (row.revision, messages, changed)
     rows = _find_rows(to_rank)
+    for row in rows:
+        row.revision = to_rank[row.pk][0]  # As it was before the messages were read.
     standings = list(map(standing, rows))
     rank_scored([(row, to_rank[row.pk][1]) for row in rows], assessor)
 
-    moved: dict[int, Thread] = {}
+    moved = {}
     for row, was_standing in zip(rows, standings, strict=True):
-        row.revision, _, changed = to_rank[row.pk]  # As it was before the messages were read.
+        changed = to_rank[row.pk][2]
         # Kept signs may have been found under older rules, so only a full rescore settles a row.
         row.is_settled |= not keep_signs
         _wake_if_emergency(row)
         if changed or standing(row) != was_standing:
-            moved[row.pk] = (row, changed)
+            moved[row.pk] = Move(row, was_standing, changed)
     return moved
 
 
-def _write_moved(moved: dict[int, Thread]) -> None:
+def _write_moved(moved: dict[int, Move]) -> None:
     """Write the rows that nobody has touched since they were read. The rest are rescored again."""
     if not moved:
         return
     with transaction.atomic():
         untouched, touched = [], []
         for pk, revision in _lock_revisions(moved):
-            if revision == moved[pk][0].revision:
-                moved[pk][0].revision += 1
+            if revision == moved[pk].row.revision:
+                moved[pk].row.revision += 1
                 untouched.append(moved[pk])
             else:
                 touched.append(pk)
-        update_all([conversation for conversation, _ in untouched], WRITTEN_FIELDS)
-        update_all([message for _, changed in untouched for message in changed], SCORED_FIELDS)
+        update_changed(((move.row, move.was_standing) for move in untouched), WRITTEN_FIELDS)
+        update_changed((each for move in untouched for each in move.messages), SCORED_FIELDS)
         Conversation.objects.filter(pk__in=touched).update(is_settled=False)
 
 
 def _threads(conversations: Sequence[Conversation]) -> list[Thread]:
-    waiting, ids = defaultdict(list), [conversation.pk for conversation in conversations]
-    for message in sorted(_find_waiting(ids), key=attrgetter("id")):
+    waiting: dict[int, list[Message]] = {conversation.id: [] for conversation in conversations}
+    for message in sorted(_find_waiting(waiting), key=attrgetter("id")):
         waiting[message.conversation_id].append(message)
-    return [(conversation, waiting[conversation.pk]) for conversation in conversations]
+    return [(conversation, waiting[conversation.id]) for conversation in conversations]
 
 
 def _wake_if_emergency(conversation: Conversation) -> None:

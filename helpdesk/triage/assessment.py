@@ -179,7 +179,7 @@ class Assessor:
         sign_floor = rules.sign_floor(matches, stages) if matches else Band.ROUTINE
         risk, choice, from_words = None, Band.REVIEW, Band.REVIEW
         # A model can weigh nothing unless it knows Routine and another urgency.
-        if len(urgency.label_ids) > 1 and rules.urgencies[Band.ROUTINE].pk in urgency.label_ids:
+        if len(urgency.label_ids) > 1 and rules.routine_id in urgency.label_ids:
             risk, from_words = self._weigh(text, urgency)
             choice = from_words
             if sign_floor <= Band.URGENT:
@@ -187,8 +187,8 @@ class Assessor:
                 log_odds = urgency.log_odds(rules) + (1 - self.trust) * risks.SIGN_WEIGHT
                 urgency = urgency.at_log_odds(log_odds, rules)
                 risk, choice = self._weigh(text, urgency)
-            label = rules.urgencies[choice if choice in URGENCIES else Band.ROUTINE]
-            urgency = Suggestion(label.pk, urgency.label_ids, urgency.probabilities)
+            label_id = rules.urgencies[choice].id if choice in URGENCIES else rules.routine_id
+            urgency = Suggestion(label_id, urgency.label_ids, urgency.probabilities)
         is_readable = risk is not None and familiarity >= FAMILIAR
 
         # With no known word at all, the risk is only the desk's base rate.
@@ -196,7 +196,7 @@ class Assessor:
         if not is_readable:
             band = min(band, Band.REVIEW)
         band = min(band, sign_floor)
-        signs = tuple(sorted(int(match.key) for match in matches))
+        signs = tuple(sorted(int(match.key) for match in matches)) if matches else ()
 
         floor = rules.topic_floor(topic.label_id)
         is_floored = floor < band and max(topic.probabilities) >= LIKELY and is_readable

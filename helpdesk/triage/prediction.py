@@ -81,7 +81,7 @@ def give_reasons(text: str, assessment: Assessment, assessor: Assessor) -> list[
 def telling_words(text: str, assessor: Assessor, *, of_urgency: bool) -> list[Span]:
     """The words that push hardest towards urgent, or towards routine, in the order written."""
     model = assessor.models.get(Scheme.URGENCY)
-    routine = assessor.rules.urgencies[Band.ROUTINE].pk
+    routine = assessor.rules.routine_id
     if model is None or routine not in model.labels or len(model.labels) < 2:
         return []
     with assessor.lock:

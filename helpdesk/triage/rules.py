@@ -72,6 +72,7 @@ class Rules:
         self.urgencies = {band: self.find_label(Scheme.URGENCY, band.slug) for band in URGENCIES}
         self.urgency_bands = {label.pk: band for band, label in self.urgencies.items()}
         self.alarming_ids = (self.urgencies[Band.EMERGENCY].pk, self.urgencies[Band.URGENT].pk)
+        self.routine_id = self.urgencies[Band.ROUTINE].pk
         self.offered_ids = {label.pk for label in self.labels.values() if not label.is_retired}
         # Every poll highlights the same texts, and every rescore reads the same ones again.
         self._remembered = lru_cache(REMEMBERED_TEXTS)(operator.call)

@@ -10,7 +10,6 @@ import numpy as np
 from classifier import Features, TextClassifier, featurise
 from helpdesk.triage import meaning_risk
 from helpdesk.triage import risk as risks
-from helpdesk.triage.bands import Band
 from helpdesk.triage.models import STARTER, Scheme
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.understanding import GUESSED, UNDERSTOOD, measure_understanding
@@ -134,10 +133,6 @@ class Suggester:
             return words
         return guess._replace(familiarity=HALF_READ)
 
-    @property
-    def _routine_id(self) -> int:
-        return self.rules.urgencies[Band.ROUTINE].pk
-
     def _model_for_meaning(self) -> TextClassifier | None:
         """The desk's urgency model, or early warning's syndrome model, if vectors can be scored."""
         desk = next(filter(None, map(self.models.get, Scheme)), None)
@@ -159,14 +154,15 @@ class Suggester:
         familiarity: list[float],
     ) -> list[Reading]:
         """By words and meaning, at the risk that `meaning_risk.py` describes."""
-        starter, routine_id = self.models.get(STARTER), self._routine_id
+        starter, routine_id = self.models.get(STARTER), self.rules.routine_id
         shares = list(map(meaning_risk.trust_in_words, familiarity))
         urgencies, topics, syndromes = (self._suggest(each, features, shares) for each in Scheme)
         if starter and routine_id in starter.labels and routine_id in urgencies[0].label_ids:
             evidence = self._measure_evidence(starter, features.without_vectors())
             steady = meaning_risk.weigh(starter, desk, routine_id, features, evidence)
             trusts = meaning_risk.limit_trust(self.trust, desk, routine_id, features, evidence)
-            urgencies = list(map(self._mix, urgencies, steady, trusts))
+            own = [urgency.log_odds(self.rules) for urgency in urgencies]
+            urgencies = list(map(self._mix, urgencies, own, steady, trusts))
             familiarity = [1.0] * len(features)
         else:
             # Only the starter model has been measured in languages that it was never taught.
@@ -178,7 +174,7 @@ class Suggester:
     ) -> tuple[list[float], list[Suggestion]]:
         """Each text's familiarity, and its urgency at the risk that `risk.py` describes."""
         desk, starter = self.models.get(Scheme.URGENCY), self.models.get(STARTER)
-        routine_id = self._routine_id
+        routine_id = self.rules.routine_id
         if desk is None or routine_id not in urgencies[0].label_ids:
             return [0.0] * len(features), urgencies
         if starter is None or routine_id not in starter.labels or self.trust == 1:
@@ -187,25 +183,27 @@ class Suggester:
         evidence = self._measure_evidence(starter, features)
         anchored = []
         for urgency, each in zip(urgencies, evidence, strict=True):
-            lesson = risks.discount_drift(urgency.log_odds(self.rules) - each.whole, each.length)
+            own = urgency.log_odds(self.rules)
+            steady = each.weigh() + risks.discount_drift(own - each.whole, each.length)
             # In a language that only the desk has taught, the starter model has nothing to say.
             trust = self.trust if each.familiarity >= FAMILIAR else 1
-            anchored.append(self._mix(urgency, each.weigh() + lesson, trust))
+            anchored.append(self._mix(urgency, own, steady, trust))
         familiarity = [each.familiarity for each in evidence]
         if min(familiarity) < FAMILIAR:
             familiarity = desk.familiarity(features).tolist()
         return familiarity, anchored
 
-    def _mix(self, own: Suggestion, steady: float, trust: float) -> Suggestion:
-        """The desk's own urgency, drawn to the starter model's log-odds unless it is trusted."""
-        log_odds = trust * own.log_odds(self.rules) + (1 - trust) * steady
-        return own.at_log_odds(log_odds, self.rules)
+    def _mix(self, urgency: Suggestion, own: float, steady: float, trust: float) -> Suggestion:
+        """The desk's own log-odds, drawn to the starter model's unless it is trusted."""
+        return urgency.at_log_odds(trust * own + (1 - trust) * steady, self.rules)
 
     def _measure_evidence(
         self, starter: TextClassifier, features: Features
     ) -> list[risks.Evidence]:
-        measure = partial(risks.measure_evidence, starter, self._routine_id)
-        return self.cache.scores(STARTER, (starter.revision, self._routine_id), measure, features)
+        measure = partial(risks.measure_evidence, starter, self.rules.routine_id)
+        return self.cache.scores(
+            STARTER, (starter.revision, self.rules.routine_id), measure, features
+        )
 
     def _suggest_once(self, scheme: str, features: Features) -> list[Suggestion]:
         model = self.models.get(scheme)

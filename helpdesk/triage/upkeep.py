@@ -3,11 +3,11 @@
 import random
 import uuid
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from django.db import transaction
-from django.db.models import Case, Count, F, Max, QuerySet, Sum, When
+from django.db.models import Case, F, QuerySet, When
 from django.db.models.functions import Length
 from django.utils import timezone
 
@@ -84,16 +84,15 @@ def take_snapshots() -> None:
     unforgotten = Example.objects.filter(is_pending=True, label=None)
     is_due = state.purge_due_at is not None and state.purge_due_at <= timezone.now()
     is_purge = is_due and not unforgotten.exists()
-    runs = (
-        ModelVersion.objects.filter(is_snapshot=False)
-        .order_by()
-        .values_list("scheme")
-        .annotate(Count("id"), Max("number"), size=Sum(Length("added"), default=0))
-    )
+    # Grouped here, because SQLite would read every delta whole in order to group them.
+    deltas = ModelVersion.objects.filter(is_snapshot=False)
+    runs: defaultdict[str, dict[int, int]] = defaultdict(dict)
+    for scheme, number, size in deltas.values_list("scheme", "number", Length("added")):
+        runs[scheme][number] = size or 0
     due = {
-        scheme: last
-        for scheme, deltas, last, size in runs
-        if is_purge or deltas > MOST_DELTAS or size > MOST_DELTA_BYTES
+        scheme: max(sizes)
+        for scheme, sizes in runs.items()
+        if is_purge or len(sizes) > MOST_DELTAS or sum(sizes.values()) > MOST_DELTA_BYTES
     }
     if not due and not is_purge:
         return

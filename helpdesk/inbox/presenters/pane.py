@@ -3,6 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -11,9 +12,11 @@ from django.utils import timezone
 from django.utils.functional import cached_property  # Python 3.11's makes threads queue.
 
 from helpdesk.accounts.models import User
+from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.cases import default_check_time, open_case
 from helpdesk.inbox.clinics import describe_place
 from helpdesk.inbox.forms import CHECK_BACK_MINUTES
+from helpdesk.inbox.loading import load_conversation, load_message
 from helpdesk.inbox.models import Action, Case, Contact, Conversation, Message, Reply
 from helpdesk.inbox.notes_and_flags import FLAGS, has_flag, offers_opt_out
 from helpdesk.inbox.presenters.rows import Clock, certainty, describe_holding
@@ -37,6 +40,10 @@ from helpdesk.triage.models import Label, Scheme
 from helpdesk.triage.prediction import READS_URGENT, give_reasons
 from helpdesk.ui.templatetags.ui import when
 from helpdesk.wording import count_of
+
+_find_replies = PreparedFilter(
+    Reply.objects.filter(author__isnull=False).only("author").order_by("-id"), "conversation__in"
+)
 
 
 class Choice(NamedTuple):
@@ -64,7 +71,7 @@ class Pane:
     def __init__(
         self, conversation_id: int, nurse: User, query: PaneQuery, filters: FilterForm
     ) -> None:
-        self.conversation = Conversation.objects.select_related("contact").get(pk=conversation_id)
+        self.conversation = load_conversation(conversation_id)
         self.contact = self.conversation.contact
         if self.conversation.owner_id == nurse.pk:
             self.conversation.owner = nurse
@@ -73,8 +80,8 @@ class Pane:
         self.rules = self.assessor.rules
         self.key = uuid.uuid4().hex
 
-        replies = self.conversation.replies.filter(author__isnull=False).exclude(author=nurse)
-        self.colleagues_reply = replies.only("conversation", "author").last()
+        replies = _find_replies([conversation_id])
+        self.colleagues_reply = next((r for r in replies if r.author_id != nurse.pk), None)
         self.last_message_id = self.conversation.last_message_id or 0
         self.last_reply_id = self.colleagues_reply.pk if self.colleagues_reply else 0
         # Opening a conversation shows all of it. After that, only "I have read it", or an action
@@ -119,13 +126,12 @@ class Pane:
 
         A new lead that the nurse has not read never replaces the one that she is labelling.
         """
-        messages = self.conversation.messages
         shown = self.query.chosen.get("lead") if self.seen < self.last_message_id else None
         chosen = self.query.chosen.get("message") or shown or self.conversation.lead_message_id
-        if found := messages.filter(pk=chosen or 0).first():
-            return found
+        with suppress(Message.DoesNotExist):
+            return load_message(self.conversation, chosen or 0)
         blank = Message(pk=0, band=Band.ROUTINE)  # The mother may never have written.
-        return messages.order_by("is_history", "-id").first() or blank
+        return self.conversation.messages.order_by("is_history", "-id").first() or blank
 
     @property
     def is_lead(self) -> bool:

@@ -10,8 +10,19 @@ from django.utils.safestring import SafeString
 
 from helpdesk.accounts.authentication import find_users
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
-from helpdesk.inbox.models import Action, Attachment, Conversation, Decision, Event, Message, Reply
+from helpdesk.bulk import PreparedFilter, Record
+from helpdesk.inbox.loading import find_decisions
+from helpdesk.inbox.models import (
+    Action,
+    Attachment,
+    Conversation,
+    Decision,
+    Event,
+    Message,
+    Note,
+    PastReply,
+    Reply,
+)
 from helpdesk.inbox.questions import find_quoted
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
@@ -37,7 +48,11 @@ EVENT_OF_ACTION = {
     Action.Kind.SNOOZE.label: Event.Kind.SNOOZED,
 }
 
-_find_decisions = PreparedFilter(Decision.objects.order_by("id"), "message__in")
+_find_messages = PreparedFilter(Message.objects.order_by("-written_at", "-id"), "conversation__in")
+_find_replies = PreparedFilter(Reply.objects.order_by("id"), "conversation__in")
+_find_notes = PreparedFilter(Note.objects.order_by("id"), "conversation__in")
+_find_events = PreparedFilter(Event.objects.order_by("-id"), "conversation__in")
+_find_past = PreparedFilter(PastReply.objects.order_by("-created_at", "-id"), "conversation__in")
 
 
 class Marks(NamedTuple):
@@ -80,8 +95,11 @@ def present_thread(
 ) -> Thread:
     """The recent entries or, counting back from the latest, one page of `MOST` messages."""
     limit, start = (MOST, (page - 1) * MOST) if page else (RECENT, 0)
-    newest_first = conversation.messages.order_by("-written_at", "-id")
-    messages = list(newest_first[start : start + limit + 1])
+    newest_first = _find_messages.rows.filter(conversation=conversation)
+    if start:
+        messages = list(newest_first[start : start + limit + 1])
+    else:
+        messages = _find_messages([conversation.pk], limit + 1)
     is_cut = len(messages) > limit
     # The rest of the thread is cut where the messages are, so that no page leaves a gap.
     period = Q(created_at__gte=messages.pop().written_at) if is_cut else Q()
@@ -90,13 +108,14 @@ def present_thread(
     pages = ceil(newest_first.count() / MOST) if is_cut else 0
     if not start:
         # A reply or a close says that the nurse saw all that waits, the last to arrive above all.
-        waiting = conversation.messages.filter(is_waiting=True).order_by("-id")[:MOST]
-        messages = list({*messages, *(waiting if is_cut else ()), *([focus] if focus.pk else ())})
+        if is_cut:
+            messages += newest_first.filter(is_waiting=True).order_by("-id")[:MOST]
+        messages = list({*messages, *([focus] if focus.pk else ())})
 
-    replies = list(conversation.replies.filter(period).order_by("id"))
-    notes = list(conversation.notes.filter(period).order_by("id"))
-    events = list(conversation.events.filter(period).order_by("-id")[:limit])[::-1]
-    decisions = _find_decisions(message.pk for message in messages)
+    replies = _read(_find_replies, conversation, period)
+    notes = _read(_find_notes, conversation, period)
+    events = _read(_find_events, conversation, period, limit)[::-1]
+    decisions = find_decisions(message.pk for message in messages)
     # One query for everyone who is named costs less than joining the users to each of those.
     named = find_users(
         {each.author_id for each in replies}.union(
@@ -117,7 +136,7 @@ def present_thread(
         note.author = people[note.author_id]
         entries.append(Entry(note.created_at, "note", note))
 
-    past = conversation.past_replies.filter(period).order_by("-created_at", "-id")[:MOST]
+    past = _read(_find_past, conversation, period, MOST)
     entries += (Entry(each.created_at, "past-reply", each) for each in reversed(past))
 
     history: list[Entry] = []
@@ -142,6 +161,15 @@ def present_thread(
         later=max(page - 1, 0),
         earliest=pages,
     )
+
+
+def _read(
+    find: PreparedFilter[Record], conversation: Conversation, period: Q, limit: int | None = None
+) -> list[Record]:
+    """Most threads are shown whole, with no period, so their query is ready made."""
+    if period:
+        return list(find.rows.filter(period, conversation=conversation)[:limit])
+    return find([conversation.pk], limit)
 
 
 def _messages(

@@ -1,0 +1,28 @@
+"""The look-ups that nearly every page and action of a nurse makes, compiled once."""
+
+from helpdesk.bulk import PreparedFilter
+from helpdesk.inbox.models import Contact, Conversation, Decision, Message
+
+find_contacts = PreparedFilter(Contact.objects.all(), "pk__in")
+find_decisions = PreparedFilter(Decision.objects.order_by("id"), "message__in")
+_find_conversations = PreparedFilter(Conversation.objects.all(), "pk__in")
+_find_messages = PreparedFilter(Message.objects.all(), "pk__in")
+
+
+def load_conversation(pk: int) -> Conversation:
+    """With its contact, and with no lock."""
+    conversation = _find_conversations.first(pk)
+    contact = find_contacts.first(conversation.contact_id) if conversation else None
+    if conversation is None or contact is None:
+        raise Conversation.DoesNotExist
+    conversation.contact = contact
+    return conversation
+
+
+def load_message(conversation: Conversation, pk: int) -> Message:
+    """The same as `conversation.messages.get(pk=pk)`."""
+    message = _find_messages.first(pk)
+    if message is None or message.conversation_id != conversation.pk:
+        raise Message.DoesNotExist
+    message.conversation = conversation
+    return message
