@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from django.db import models
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery, TextChoices
+from django.db.models.lookups import IsNull
 
 from helpdesk.inbox.labelling import standing_decisions
 from helpdesk.inbox.models import Case, Decision, Message
@@ -73,8 +74,7 @@ def gather_evidence(
 
 def list_misses(since: date, until: date, rules: Rules) -> tuple[list[Miss], bool]:
     """The newest urgent messages that arrived unflagged, and whether there may be older ones."""
-    first, last = span_days(since, until)
-    now_urgent, once_urgent = _now_urgent(first, last), _once_urgent(first, last, rules)
+    now_urgent, once_urgent = _find_misses(since, until, rules)
     newest = (
         list(now_urgent.order_by("-written_at").values_list("id", flat=True)[:MOST_MISSES]),
         list(once_urgent.order_by("-made_at").values_list("message", flat=True)[:MOST_MISSES]),
@@ -95,38 +95,42 @@ def count_misses(
 
     Most have only ever been plainly called urgent, so only the others' histories are read.
     """
-    first, last = span_days(since, until)
-    now_urgent, once_urgent = _now_urgent(first, last), _once_urgent(first, last, rules)
-    if places is not None:
-        now_urgent = now_urgent.filter(place__in=places)
-        once_urgent = once_urgent.filter(message__place__in=places)
-    is_plain = Q(kind__in=(Kind.CHANGED, Kind.BLIND)) | Q(
-        kind=Kind.CONFIRMED, judged_ids__isnull=True
-    )
+    now_urgent, once_urgent = _find_misses(since, until, rules, places)
+    is_plain = Q(kind__in=(Kind.CHANGED, Kind.BLIND), label__in=rules.alarming_ids)
     doubts = Decision.objects.filter(message=OuterRef("pk"), scheme=Scheme.URGENCY).exclude(
-        is_plain & Q(label__in=rules.alarming_ids) & ~withdrawn("made_by", "made_at")
+        is_plain & ~withdrawn("made_by", "made_at")
     )
     # An id, where `Exists` would have Django convert every row's answer to a boolean.
-    has_doubts = dict(now_urgent.values_list("id", Subquery(doubts.values("id")[:1])))
+    has_doubts = dict(now_urgent.values_list("id", Subquery(doubts.values("message")[:1])))
     plain = {pk for pk, is_doubted in has_doubts.items() if not is_doubted}
     others = {*has_doubts, *once_urgent.values_list("message", flat=True)} - plain
     return len(plain) + len({each.message_id for _, each in _called_urgent(sorted(others), rules)})
 
 
-def _now_urgent(first: datetime, last: datetime) -> QuerySet[Message]:
-    return _judged_between(first, last).filter(
-        ~_was_raised(), arrival_band__gt=Band.URGENT, band__lte=Band.URGENT, joined_band=None
+def _find_misses(
+    since: date, until: date, rules: Rules, places: Collection[str] | None = None
+) -> tuple[QuerySet[Message], QuerySet[Decision]]:
+    """Unflagged messages that are urgent now, and the blind labels of those that ever were.
+
+    Where the two sources differ, the message itself holds only the later label.
+    """
+    first, last = span_days(since, until)
+    is_unflagged = Q(arrival_band__gt=Band.URGENT, joined_band=None)
+    if places is not None:
+        is_unflagged &= Q(place__in=places)
+    now_urgent = _judged_between(first, last).filter(
+        is_unflagged, ~_was_raised(), band__lte=Band.URGENT
     )
-
-
-def _once_urgent(first: datetime, last: datetime, rules: Rules) -> QuerySet[Decision]:
-    """Where the two sources differ, the message itself holds only the later label."""
-    urgent = Decision.objects.filter(message=OuterRef("message"), label__in=rules.alarming_ids)
-    return _blind_labels(first, last).filter(
-        Exists(urgent),
-        message__arrival_band__gt=Band.URGENT,
-        message__joined_band=None,
-        message__written_at__range=(first, last),
+    urgent = Decision.objects.filter(
+        message=OuterRef("message"), scheme=Scheme.URGENCY, label__in=rules.alarming_ids
+    )
+    unflagged = Message.objects.filter(
+        is_unflagged, pk=OuterRef("message"), written_at__range=(first, last)
+    )
+    # PostgreSQL would make `Exists` a join, and read all the span's messages to find these few.
+    return now_urgent, _blind_labels(first, last).filter(
+        IsNull(Subquery(urgent.values("message")[:1]), False),
+        IsNull(Subquery(unflagged.values("id")), False),
     )
 
 

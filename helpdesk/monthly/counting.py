@@ -68,7 +68,7 @@ class Month:
     def topics(self) -> Counter[str]:
         """A person's topic, or else the model's."""
         ids = [pk for pk, label in self.rules.labels.items() if label.scheme == Scheme.TOPIC]
-        pairs = self._messages().values_list("topic", "suggested_topic").annotate(Count("id"))
+        pairs = self._messages().values_list("topic", "suggested_topic").annotate(total=Count("*"))
         # Naming every value of both lets `topic_by_place` go straight to the month.
         chosen = Q(topic__in=ids), Q(topic=None)
         guessed = Q(suggested_topic__in=ids), Q(suggested_topic=None)
@@ -80,7 +80,7 @@ class Month:
 
     def danger_signs(self) -> tuple[int, Counter[str]]:
         """How many messages have any sign, and how many have each."""
-        found = self._messages().exclude(signs=[]).values_list("signs").annotate(Count("id"))
+        found = self._messages().exclude(signs=[]).values_list("signs").annotate(total=Count("*"))
         known = self.rules.signs
         sets = [([known[pk] for pk in ids if pk in known], count) for ids, count in found]
         each = _add_up((sign.slug, count) for signs, count in sets for sign in signs)
@@ -100,7 +100,9 @@ class Month:
         """By place."""
         topic = find_topic(COMPLAINT, self.rules)
         found = messages_about(topic, *self.days, self.rules) if topic else []
-        typed = (row for each in found for row in each.values_list("place").annotate(Count("id")))
+        typed = (
+            row for each in found for row in each.values_list("place").annotate(total=Count("*"))
+        )
         return self._divide(_add_up(typed))
 
     def alerts(self) -> Counter[str]:
@@ -120,7 +122,7 @@ class Month:
     @cached_property
     def _written(self) -> list[Written]:
         rows = messages_by_place(*self.days).annotate(
-            Count("id"), mothers=Listed("conversation"), languages=Listed("language")
+            total=Count("*"), mothers=Listed("conversation"), languages=Listed("language")
         )
         return [each for each in map(Written._make, rows) if self._has(each.place)]
 
@@ -144,7 +146,7 @@ class Month:
         first = Message.objects.filter(pk=OuterRef("message_id")).values("place")
         place = Coalesce(Subquery(first), "conversation__contact__place")
         rows = cases.values_list(place if self.district else Value(""), "outcome")
-        counted = rows.annotate(Count("id"))
+        counted = rows.annotate(total=Count("*"))
         return _add_up((outcome, count) for place, outcome, count in counted if self._has(place))
 
     def _slug(self, label_id: int | None) -> str:

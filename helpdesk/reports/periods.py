@@ -105,8 +105,10 @@ def count_by_day(model: type[Model], field: str, since: date, until: date) -> di
     return {day: count for day, count in zip(days, counts, strict=True) if count}
 
 
-def total_each(model: type[Model], field: str, spans: Sequence[Span], total: str) -> list[Any]:
-    """An SQL aggregate, `total`, of the rows in each span.
+def total_each(
+    model: type[Model], field: str, spans: Sequence[Span], total: str, *, where: str = "TRUE"
+) -> list[Any]:
+    """An SQL aggregate, `total`, of the rows in each span that meet an SQL condition.
 
     Each is one run along the field's index. Grouping by local day or hour instead would convert
     and sort every row, which takes seconds for a million.
@@ -115,7 +117,7 @@ def total_each(model: type[Model], field: str, spans: Sequence[Span], total: str
     with connection.cursor() as cursor:
         cursor.execute(
             f"SELECT (SELECT {total} FROM {model._meta.db_table} "
-            f"WHERE {field} >= since AND {field} < until) "
+            f"WHERE {field} >= since AND {field} < until AND {where}) "
             f"FROM ({SPANS_FROM_JSON[connection.vendor]}) AS spans ORDER BY ordinal",
             [json.dumps(times)],
         )

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
-from django.db.models import Count, QuerySet
+from django.db import connection
+from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from helpdesk.inbox.clinics import Directory
@@ -49,6 +50,18 @@ def messages_by_place(since: date, until: date) -> QuerySet[Message, tuple[str]]
     return in_range.filter(place__in=RawSQL(EVERY_PLACE, [])).values_list("place")
 
 
+def count_by_place(since: date, until: date) -> Counter[str]:
+    """By place as it was typed. A count for each takes half as long as grouping the rows."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT place, (SELECT count(*) FROM inbox_message "
+            "WHERE place = places.place AND written_at >= %s AND written_at < %s) "
+            f"FROM ({EVERY_PLACE}) AS places",
+            list(map(connection.ops.adapt_datetimefield_value, whole_days(since, until))),
+        )
+        return Counter({place: count for place, count in cursor.fetchall() if count})
+
+
 def count_by_hour(since: date, until: date) -> dict[date, list[int]]:
     """Each day's 24 counts, by the programme's clock. A day that is left out had no messages."""
     days = days_in_use(Message, "written_at", since, until)
@@ -80,7 +93,7 @@ def by_day_and_hour(since: date, until: date, rules: Rules) -> Report:
 
 def _chart_places(since: date, until: date) -> dict[str, Chart]:
     """A desk that knows no districts, or no places at all, gets no chart of them."""
-    typed = Counter(dict(messages_by_place(since, until).annotate(messages=Count("*"))))
+    typed = count_by_place(since, until)
     clinics, charts = Directory(), {}
     for by in ("district", "clinic"):
         joined = clinics.add_up(typed, by=by)

@@ -100,9 +100,14 @@ def _fingerprint_days(since: date, until: date) -> dict[date, str]:
     """
     days = days_in_use(Wait, "started_at", since, until)
     spans = [whole_days(day, day) for day in days]
-    fingerprint = "count(*) || ':' || sum(id) || ':' || sum(moves)"
-    totals = total_each(Wait, "started_at", spans, fingerprint)
-    return {day: total for day, total in zip(days, totals, strict=True) if total}
+    totals = total_each(Wait, "started_at", spans, "count(*) || ':' || sum(id)")
+    # Few waits ever move, so they have an index of their own.
+    moves = total_each(Wait, "started_at", spans, "sum(moves)", where="moves > 0")
+    return {
+        day: f"{total}:{moved or 0}"
+        for day, total, moved in zip(days, totals, moves, strict=True)
+        if total
+    }
 
 
 def _copy_day(day: date) -> WaitDay:

@@ -258,7 +258,7 @@ def test_stored_days_are_read_in_the_same_few_queries(add_wait, django_assert_nu
         add_wait(NOON + timedelta(days=count), 5)
     store_reply_times()
     rules = current_rules()
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(7):
         assert ReplyTimes(DAY, date(2026, 1, 1), rules).overall().answered == days
 
 

@@ -59,3 +59,5 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def init_connection_state(self) -> None:
         super().init_connection_state()
         self.connection.execute(SERVER_KEEPALIVES)
+        # Compiling a report's query takes longer than it saves, and is done again at every run.
+        self.connection.execute("SET jit = off")

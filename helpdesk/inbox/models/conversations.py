@@ -198,7 +198,12 @@ class Wait(models.Model):
     )
 
     class Meta:
-        indexes = (models.Index(fields=("started_at", "id", "moves"), name="wait_started"),)
+        indexes = (
+            models.Index(fields=("started_at", "id"), name="wait_started"),
+            models.Index(
+                fields=("started_at", "moves"), condition=Q(moves__gt=0), name="wait_moved"
+            ),
+        )
 
     def __str__(self) -> str:
         return f"Wait {self.pk}"

@@ -120,6 +120,22 @@ class Message(models.Model):
                 condition=Q(is_history=False, urgency__isnull=False),
                 name="message_judged",
             ),
+            # Few messages are missed, so it can hold every column that counting them reads.
+            models.Index(
+                fields=(
+                    *("written_at", "id", "place", "is_history"),
+                    *("urgency", "arrival_band", "band", "joined_band"),
+                    *("is_follow_up", "question_band", "conversation", "received_at"),
+                ),
+                condition=Q(
+                    is_history=False,
+                    urgency__isnull=False,
+                    arrival_band__gt=Band.URGENT,
+                    band__lte=Band.URGENT,
+                    joined_band=None,
+                ),
+                name="message_missed",
+            ),
             models.Index(
                 fields=("topic", "suggested_topic", "written_at", "place"), name="topic_by_place"
             ),
@@ -169,7 +185,7 @@ class Decision(models.Model):
         IMPORTED = "imported"
         BLIND = "blind", "Labelled with the suggestion hidden"
 
-    message = models.ForeignKey(Message, models.CASCADE, related_name="decisions")
+    message = models.ForeignKey(Message, models.CASCADE, related_name="decisions", db_index=False)
     scheme = models.CharField(max_length=10, choices=Scheme)
     label = optional_label()
     kind = models.CharField(max_length=10, choices=Kind)
@@ -188,6 +204,7 @@ class Decision(models.Model):
 
     class Meta:
         indexes = (
+            models.Index(fields=("message", "scheme", "label", "kind"), name="decision_message"),
             models.Index(
                 fields=("made_at", "message"),
                 condition=Q(kind="blind", scheme="urgency"),
