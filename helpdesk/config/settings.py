@@ -181,7 +181,7 @@ else:
         "data_folder_in": env.make_private(BROKER_DIR),
         "data_folder_out": BROKER_DIR,
         "control_folder": BROKER_DIR,
-        "polling_interval": 0.05,
+        "polling_interval": 0.02,
     }
     # On this transport a worker that has reached its prefetch limit stalls for two seconds.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0

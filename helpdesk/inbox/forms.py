@@ -60,6 +60,11 @@ class SideForm(ActionForm):
     title: str
     button: str
 
+    @property
+    def visible_initial(self) -> dict[str, Any]:
+        """All that its visible fields depend on, and so the key that they are cached under."""
+        return {k: v for k, v in self.initial.items() if not self.fields[k].widget.is_hidden}
+
 
 class ChangesForm(SideForm):
     """Saves only the fields that the nurse changed, so it cannot undo a colleague's edit."""

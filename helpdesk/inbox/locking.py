@@ -8,7 +8,7 @@ from django.db import transaction
 
 from helpdesk.bulk import PreparedFilter, update_all
 from helpdesk.inbox.events import announce_changes, standing
-from helpdesk.inbox.loading import find_contacts
+from helpdesk.inbox.loading import load_contacts
 from helpdesk.inbox.models import Conversation
 
 
@@ -20,9 +20,7 @@ def lock_conversations(**lookup: Iterable[object]) -> list[Conversation]:
     """
     [(name, values)] = lookup.items()
     conversations = _locking_filter(name)(values)
-    contacts = {each.pk: each for each in find_contacts(row.contact_id for row in conversations)}
-    for conversation in conversations:
-        conversation.contact = contacts[conversation.contact_id]
+    load_contacts(conversations)
     return conversations
 
 

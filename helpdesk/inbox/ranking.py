@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from django.db.models import prefetch_related_objects
-
 from helpdesk.inbox.cleaning import LONGEST_TEXT
+from helpdesk.inbox.loading import load_contacts
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.vectors import joined_vectors, message_vectors
 from helpdesk.triage.assessment import Assessment, Assessor
@@ -67,7 +66,7 @@ def apply_stages(
         for at, each in enumerate(assessments)
         if each.signs and not staged.isdisjoint(each.signs) and written[at][0].contact_id
     }
-    prefetch_related_objects(list(rows.values()), "contact")
+    load_contacts(rows.values())
     recorded = {
         at: stages for at, row in rows.items() if (stages := row.contact.stages_at(written[at][2]))
     }

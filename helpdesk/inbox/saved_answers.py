@@ -12,6 +12,7 @@ from django.db.models import Case, Q, QuerySet, When
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
+from helpdesk.bulk import PreparedFilter
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.answer_index import PLACEHOLDER, answer_index
 from helpdesk.inbox.clinics import find_clinic
@@ -37,6 +38,9 @@ LOSS_TOPIC = "baby-loss"
 PLACEHOLDERS = ("name", "clinic", "due_date", "weeks", "nurse")
 # Also what is left of a half-deleted placeholder, and RapidPro's kind.
 UNFILLED = re.compile(r"\{\{[^{}]{0,40}\}\}|\{\{|\}\}|(?<!\w)@(?:contact|fields|results)\.\w+")
+
+_find_answers = PreparedFilter(SavedAnswer.objects.all(), "pk__in")
+_find_translations = PreparedFilter(SavedAnswer.objects.all(), "translation_of__in")
 
 
 class Offer(NamedTuple):
@@ -107,7 +111,7 @@ def suggest_answers(
         wanted = [*condolences, *wanted]
     elif not is_bereaved:
         wanted = wanted[: 2 * SUGGESTED]
-    found = SavedAnswer.objects.filter(Q(pk__in=wanted) | Q(translation_of__in=wanted))
+    found = _find_answers(wanted) + _find_translations(wanted)
     language = conversation.contact.language
     versions: dict[int, SavedAnswer] = {}
     for answer in sorted(found, key=lambda a: (a.language != language, bool(a.translation_of_id))):

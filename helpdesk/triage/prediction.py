@@ -58,7 +58,9 @@ def predict(
     ]
 
 
-def give_reasons(text: str, assessment: Assessment, assessor: Assessor) -> list[str]:
+def give_reasons(
+    text: str, assessment: Assessment, assessor: Assessor, *, name_words: bool = True
+) -> list[str]:
     """What lifted a text above routine."""
     rules = assessor.rules
     matches = rules.find_signs(text) if assessment.signs else ()
@@ -73,7 +75,8 @@ def give_reasons(text: str, assessment: Assessment, assessor: Assessor) -> list[
     elif assessment.band_from_words == Band.REVIEW and assessment.band == Band.REVIEW:
         reasons.append("The model is unsure of this long message")
     if max(assessment.band_without_topic, assessment.band_from_words) <= Band.URGENT:
-        words = [text[start:end] for start, end in telling_words(text, assessor, of_urgency=True)]
+        spans = telling_words(text, assessor, of_urgency=True) if name_words else []
+        words = [text[start:end] for start, end in spans]
         reasons.append(f"{READS_URGENT}: {', '.join(words)}" if words else READS_URGENT)
     return reasons
 

@@ -37,7 +37,7 @@ from helpdesk.inbox.undo import last_action
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_assessor
 from helpdesk.triage.models import Label, Scheme
-from helpdesk.triage.prediction import READS_URGENT, give_reasons
+from helpdesk.triage.prediction import give_reasons
 from helpdesk.ui.templatetags.ui import when
 from helpdesk.wording import count_of
 
@@ -196,9 +196,9 @@ class Pane:
             return []  # The band comes from the case or the question, not from the words.
         if self.band <= Band.URGENT:  # Being hard to read explains only "Needs a look".
             assessment = assessment._replace(is_readable=True)
-        reasons = give_reasons(joined_text or self.message.text, assessment, self.assessor)
         # The words themselves are marked in the thread, where they mean something to a nurse.
-        return [READS_URGENT if each.startswith(READS_URGENT) else each for each in reasons]
+        text = joined_text or self.message.text
+        return give_reasons(text, assessment, self.assessor, name_words=False)
 
     @property
     def urgencies(self) -> list[Choice]:

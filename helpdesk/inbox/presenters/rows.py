@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 
 from helpdesk.accounts.audit import record_view
 from helpdesk.accounts.models import User
+from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.desk_status import read_desk_status
 from helpdesk.inbox.models import Conversation, Event, Message
 from helpdesk.inbox.query_forms import FilterForm
@@ -29,6 +30,8 @@ MESSAGE_FIELDS = (
     *("conversation", "kind", "text", "language", "band", "signs", "written_at"),
     *("urgency", "urgency_by", "topic", "suggested_topic"),
 )
+
+_find_messages = PreparedFilter(Message.objects.only(*MESSAGE_FIELDS), "pk__in")
 
 
 class Clock(NamedTuple):
@@ -195,7 +198,7 @@ def _shown_messages(rows: list[Conversation]) -> dict[int, Message]:
     if only_history := [row for row in rows if not row.last_message_id]:
         theirs = Message.objects.filter(conversation__in=only_history).values("conversation")
         ids += theirs.annotate(last=Max("id")).values_list("last", flat=True)
-    messages = list(Message.objects.filter(pk__in=ids).only(*MESSAGE_FIELDS))
+    messages = _find_messages(ids)
     prefetch_related_objects([each for each in messages if each.urgency_by_id], "urgency_by")
     return {message.conversation_id: message for message in messages}
 
