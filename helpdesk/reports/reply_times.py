@@ -72,10 +72,12 @@ class ReplyTimes:
             self.batches = [_keep_places(batch, places) for batch in self.batches]
         self.seconds, self.state, self.band = map(self._column, ("seconds", "state", "band"))
         targets = np.array([rules.targets[band].total_seconds() for band in Band], np.uint32)
-        self.is_late = self.seconds > targets[self.band]
+        self.is_late = self.seconds > targets.take(self.band)
+        # Those closed unanswered sort after every other, so no percentile reaches them.
+        self.seconds[self.state == State.CLOSED.value] = np.iinfo(self.seconds.dtype).max
 
     def overall(self) -> Figures:
-        return self._sum_up(slice(None))
+        return _sum_up(self.seconds, self.state, self.is_late)
 
     def by_band(self) -> dict[Band, Figures]:
         return {Band(band): figures for band, figures in self._by(self.band).items()}
@@ -83,7 +85,7 @@ class ReplyTimes:
     def by_period(self, periods: Periods) -> list[Figures]:
         positions = np.array([periods.position_of(batch.day) for batch in self.batches], np.uint32)
         found = self._by(positions.repeat([len(batch.rows) for batch in self.batches]))
-        nobody = self._sum_up(slice(0))
+        nobody = Figures(0, 0, 0, None, None, 0, 0)
         return [found.get(position, nobody) for position in range(len(periods.starts))]
 
     def by_topic(self) -> dict[int | None, Figures]:
@@ -115,7 +117,7 @@ class ReplyTimes:
         groups = {group: number for number, group in enumerate(sorted(set(group_of.values())))}
         numbers = {name: groups[group] for name, group in group_of.items()}
         renumbered = (
-            np.fromiter(map(numbers.get, batch.names), np.uint32)[batch.rows[detail]]
+            np.fromiter(map(numbers.get, batch.names), np.uint32).take(batch.rows[detail])
             for batch in self.batches
         )
         found = self._by(_join(renumbered, np.uint32))
@@ -128,23 +130,16 @@ class ReplyTimes:
         if not len(keys):
             return {}
         # Narrow keys get numpy's radix sort, which is several times quicker.
-        order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-        return {int(keys[group[0]]): self._sum_up(group) for group in groups}
-
-    def _sum_up(self, chosen: NDArray[np.intp] | slice) -> Figures:
-        seconds, state, is_late = self.seconds[chosen], self.state[chosen], self.is_late[chosen]
-        is_answered, is_counted = state == State.ANSWERED.value, state != State.CLOSED.value
-        answered, counted = seconds[is_answered], seconds[is_counted]
-        return Figures(
-            answered=len(answered),
-            waiting=len(counted) - len(answered),
-            closed=len(seconds) - len(counted),
-            median=_percentile(50, counted, answered),
-            ninetieth=_percentile(90, counted, answered),
-            in_time=int(np.count_nonzero(is_answered & ~is_late)),
-            late=int(np.count_nonzero(is_counted & is_late)),
-        )
+        keys = keys.astype(np.min_scalar_type(keys.max()))
+        order = np.argsort(keys, kind="stable")
+        keys = keys.take(order)
+        edges = np.flatnonzero(keys[1:] != keys[:-1]) + 1
+        columns = (self.seconds, self.state, self.is_late)
+        groups = zip(*(np.split(column.take(order), edges) for column in columns), strict=True)
+        return {
+            key: _sum_up(*group)
+            for key, group in zip(keys[[0, *edges]].tolist(), groups, strict=True)
+        }
 
 
 def by_urgency(since: date, until: date, rules: Rules) -> Report:
@@ -196,13 +191,31 @@ def _keep_places(batch: Batch, places: set[str]) -> Batch:
     return batch._replace(rows=batch.rows[wanted[batch.rows["place"]]])
 
 
-def _percentile(percent: int, counted: Numbers, answered: Numbers) -> Percentile | None:
-    """The shortest wait that at least `percent` in a hundred did not exceed, so far."""
-    if not len(counted):
-        return None
-    rank = (len(counted) * percent + 99) // 100
-    seconds = int(np.partition(counted, rank - 1)[rank - 1])
-    return Percentile(seconds, may_rise=int(np.count_nonzero(answered <= seconds)) < rank)
+def _sum_up(seconds: Numbers, state: Numbers, is_late: NDArray[np.bool_]) -> Figures:
+    is_answered, is_counted = state == State.ANSWERED.value, state != State.CLOSED.value
+    answered, counted = _count(is_answered), _count(is_counted)
+
+    def percentile(percent: int) -> Percentile | None:
+        """The shortest wait that at least `percent` in a hundred did not exceed, so far."""
+        if not counted:
+            return None
+        rank = (counted * percent + 99) // 100
+        wait = int(np.partition(seconds, rank - 1)[rank - 1])
+        return Percentile(wait, may_rise=_count(is_answered & (seconds <= wait)) < rank)
+
+    return Figures(
+        answered=answered,
+        waiting=counted - answered,
+        closed=len(seconds) - counted,
+        median=percentile(50),
+        ninetieth=percentile(90),
+        in_time=_count(is_answered & ~is_late),
+        late=_count(is_counted & is_late),
+    )
+
+
+def _count(flags: NDArray[np.bool_]) -> int:
+    return int(np.count_nonzero(flags))
 
 
 def _join(arrays: Iterable[NDArray[Any]], kind: DTypeLike) -> NDArray[Any]:

@@ -1,4 +1,6 @@
+import html
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django import template
@@ -63,3 +65,9 @@ def band_tag(context: template.Context, band: int, prefix: str = "") -> SafeStri
     """A band in its colour, under the name that this desk gives it."""
     name = context["rules"].band_name(band)
     return format_html('<span class="tag {}">{}{}</span>', Band(band).slug, prefix, name)
+
+
+@register.filter
+def cells(texts: Iterable[str]) -> SafeString:
+    """A table row's cells. A report has thousands, and Django's `join` is several times slower."""
+    return mark_safe("".join([f"<td>{html.escape(text)}</td>" for text in texts]))
