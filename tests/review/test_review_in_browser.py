@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
+from tests.support.services import wait_until
 
 VISIT = "When is my next clinic visit?"
 
@@ -31,5 +32,9 @@ def test_a_finished_rebuild_updates_the_whole_page(running_desk, page):
     page.goto(f"{running_desk.url}/model/controls/")
     version = page.locator(".page-head p").inner_text().split()[-1]
     page.get_by_role("button", name="Rebuild the model").click()
-    expect(page.locator(".page-head")).not_to_contain_text(f"Version {version}", timeout=60_000)
+    expect(page.get_by_text("Rebuild requested")).to_be_visible()
+    # The learning worker gives way to other processes, so a busy machine slows it most.
+    api = running_desk.api()
+    wait_until(lambda: not api.get("model/").json()["is_rebuilding"], seconds=300)
+    expect(page.locator(".page-head")).not_to_contain_text(f"Version {version}")
     expect(page.locator(".page-head")).not_to_contain_text("being rebuilt")
