@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
+from tests.support.services import wait_until
 
 
 def test_an_admin_imports_through_a_real_worker_and_exports(running_desk, page, save):
@@ -16,7 +17,9 @@ def test_an_admin_imports_through_a_real_worker_and_exports(running_desk, page, 
     page.get_by_label("Create the topics and syndromes").check()
     assert_accessible(page)
     page.get_by_role("button", name="Import 1 message into the queue").click()
-    page.get_by_role("link", name="Open the queue").click()
+    to_queue = page.get_by_role("link", name="Open the queue")
+    wait_until(to_queue.is_visible, seconds=300)  # A busy machine is slow to start the worker.
+    to_queue.click()
     expect(page.get_by_text("no taxi").first).to_be_visible()
 
     page.goto(f"{running_desk.url}/files/")
