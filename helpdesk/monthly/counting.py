@@ -21,7 +21,7 @@ from helpdesk.reports.feedback import COMPLAINT, find_topic, messages_about
 from helpdesk.reports.listing import Listed
 from helpdesk.reports.periods import START_OF_NEXT, whole_days
 from helpdesk.reports.reply_times import ReplyTimes
-from helpdesk.reports.volume import messages_by_place
+from helpdesk.reports.volume import count_by_place, messages_by_place
 from helpdesk.surveillance.models import Alert
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
@@ -121,15 +121,20 @@ class Month:
 
     @cached_property
     def _written(self) -> list[Written]:
-        rows = messages_by_place(*self.days).annotate(
+        places = (
+            self._messages().values_list("place")
+            if self.district
+            else messages_by_place(*self.days)
+        )
+        rows = places.annotate(
             total=Count("*"), mothers=Listed("conversation"), languages=Listed("language")
         )
-        return [each for each in map(Written._make, rows) if self._has(each.place)]
+        return list(map(Written._make, rows))
 
-    @property
+    @cached_property
     def _spellings(self) -> list[str] | None:
         """The district's places as its messages have them, or None for the whole programme."""
-        return [each.place for each in self._written] if self.district else None
+        return list(filter(self._has, count_by_place(*self.days))) if self.district else None
 
     def _messages(self) -> QuerySet[Message]:
         written = Message.objects.filter(**self.span.on("written_at"))
