@@ -1,5 +1,6 @@
 """Finding every link and form that the pages offer, as a browser would send them."""
 
+import re
 from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
@@ -84,9 +85,12 @@ def open_pages(client, records):
 
 
 def list_fields(client, records):
-    """Each field of each form and link, once, with a submission that holds it."""
+    """Each field of each form and link, once, with a submission that holds it.
+
+    Of numbered rows, such as `text_1` and `text_2`, one stands for all.
+    """
     return {
-        (submission.kind[:3], name): (submission, name)
+        (submission.kind[:3], re.sub(r"_\d+$", "", name)): (submission, name)
         for _, _, page in open_pages(client, records)
         for submission in page.submissions
         for name in submission.fields
