@@ -145,7 +145,7 @@ class ContextReader:
         for cue, context in _AGES.items():
             for date in self._find_all(cue, since, last + 1 + VERB_REACH):
                 start = min(date.stop, first) if date.start < first else max(first - VERB_REACH, 0)
-                is_current = self._has("current", start, max(last + 2, date.start))
+                is_current = self._has("current", start, max(last + 3, date.start))
                 if not (is_current or self._has("lately", start, last + REACH)):
                     return context
         return None
