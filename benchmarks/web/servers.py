@@ -147,7 +147,7 @@ class Desk:
         else:
             self._start([*self.nursedesk, "serve", f"--port={port}"])
         wait_for(self.admin, "/")
-        wait_until_quiet()
+        wait_until_quiet(seconds=120)  # After an upgrade, the workers relearn and rescore.
 
     def run(self, *command: object) -> str:
         arguments = [*self.nursedesk, *map(str, command)]
@@ -197,9 +197,9 @@ def wait_for(client: Client, path: str) -> None:
     raise TimeoutError("A server did not start. See the logs in the benchmark's folder.")
 
 
-def wait_until_quiet() -> None:
+def wait_until_quiet(seconds: int = 22) -> None:
     """So that one measure's background work is not charged to the next."""
-    for _ in range(45):
+    for _ in range(2 * seconds):
         before = used_by_servers()
         time.sleep(0.5)
         if used_by_servers() - before < 0.1:
