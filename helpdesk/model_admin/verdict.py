@@ -102,7 +102,7 @@ class Verdict:
         if self._cannot_judge:
             meaning = "Every message without a danger sign goes to “Needs a look”."
             return Answer("No: it has too little to go on", meaning, "urgent")
-        if self.finding in (Finding.GOOD, Finding.PROMISING) and self._weak_languages:
+        if self._misses_few and self._weak_languages:
             names = get_text_list([language_name(code) for code in self._weak_languages], "or")
             meaning = "It does well overall, but there it misses more than 1 in 10 urgent messages."
             return Answer(f"Not in {names}", meaning, "flag")
@@ -151,6 +151,10 @@ class Verdict:
         return Scheme.URGENCY in self.status["shortfalls"]
 
     @property
+    def _misses_few(self) -> bool:
+        return self.finding in (Finding.GOOD, Finding.PROMISING)
+
+    @property
     def _misses_too_many(self) -> bool:
         return self.finding in (Finding.DOUBTFUL, Finding.POOR)
 
@@ -158,7 +162,7 @@ class Verdict:
     def _flags_too_many(self) -> bool:
         """Misses matter more, so this is said only while they are few."""
         share = figure(self.sample.false_alarms) or 0
-        return self.finding in (Finding.GOOD, Finding.PROMISING) and share > MOST_FALSE_ALARMS
+        return self._misses_few and share > MOST_FALSE_ALARMS
 
     @property
     def _weak_languages(self) -> list[str]:

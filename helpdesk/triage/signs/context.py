@@ -184,11 +184,12 @@ class ContextReader:
         is_explaining = self._has("why", clause.start, first)
         if is_explaining and self._has("personal", last + 1, last + STORY_REACH):
             return False  # People ask what causes a thing when they have it.
+        just_after = last + 1 + VERB_REACH
         return not (
             self._has("own", opening, last + 1)
             or self._has("lately", sentence.start, sentence.stop)
-            or self._has("recent", opening, min(last + 1 + VERB_REACH, sentence.stop))
-            or self._has("particular", opening, min(last + 1 + VERB_REACH, clause.stop))
+            or self._has("recent", opening, min(just_after, sentence.stop))
+            or self._has("particular", opening, min(just_after, clause.stop))
         )
 
     @cached_property
