@@ -8,6 +8,8 @@ from operator import or_
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import LessThan
 from django.utils import timezone
 
 from helpdesk.accounts import audit
@@ -25,6 +27,7 @@ Status = Reply.Status
 PROGRESS = {status: step for step, status in enumerate(Status.values)}
 GONE = (Status.SENT, Status.DELIVERED, Status.READ)
 WHY_RETURNED: dict[str, str] = {Status.HELD: "The reply is held", Status.FAILED: "The reply failed"}
+STILL_UNSENT = "The reply has still not been sent"
 
 LONGEST_UNSENT = timedelta(minutes=15)
 STALE_AFTER = timedelta(days=1)
@@ -153,13 +156,12 @@ def cancel_reply(*, reply_id: int, nurse: User) -> Reply:
 def return_long_unsent() -> None:
     """Put a mother back in the queue if her reply is stuck, or was held by a restore."""
     unreturned = Reply.objects.filter(returned_at=None, author__isnull=False)
-    on_its_way = Q(status=Status.QUEUED) | Q(status=Status.SENDING)
+    late = unreturned.filter(_older_than(LONGEST_UNSENT))
+    # One status at a time: asked for two, SQLite passes over their indexes and reads every reply.
     for stuck, why in (
         (unreturned.filter(status=Status.HELD), WHY_RETURNED[Status.HELD]),
-        (
-            unreturned.filter(on_its_way, _older_than(LONGEST_UNSENT)),
-            "The reply has still not been sent",
-        ),
+        (late.filter(status=Status.QUEUED), STILL_UNSENT),
+        (late.filter(status=Status.SENDING), STILL_UNSENT),
     ):
         for pk in stuck.values_list("id", flat=True)[:500]:
             assessor = current_assessor()
@@ -187,9 +189,11 @@ def _bars() -> list[tuple[Q, str, str]]:
 
 
 def _older_than(age: timedelta) -> Q:
-    """A release makes a reply new again."""
-    cutoff = timezone.now() - age
-    return Q(created_at__lt=cutoff) & (Q(released_at=None) | Q(released_at__lt=cutoff))
+    """A release makes a reply new again.
+
+    A test of `created_at` alone would lead SQLite to `reply_by_date`, and through every old reply.
+    """
+    return Q(LessThan(Coalesce("released_at", "created_at"), timezone.now() - age))
 
 
 def _stop(conversation: Conversation, reply: Reply, status: str, reason: str) -> None:

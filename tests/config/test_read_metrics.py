@@ -2,8 +2,6 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from helpdesk.inbox.labelling import relabel_message
@@ -13,6 +11,7 @@ from helpdesk.inbox.replying import send_reply
 from helpdesk.triage.models import Example, TriageState
 from helpdesk.triage.teaching import withhold_starter_examples
 from tests.desk_fixtures import EMERGENCY, ROUTINE, URGENT, labels
+from tests.support.plans import plan_queries, scanned_tables
 
 pytestmark = pytest.mark.usefixtures("desk")
 
@@ -123,17 +122,7 @@ def test_replies_that_have_not_gone_are_counted_by_status(scrape, receive, nurse
 
 
 def test_no_query_reads_a_whole_table_that_grows(scrape):
-    with CaptureQueriesContext(connection) as queries:
-        scrape()
+    steps = plan_queries(scrape)
 
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute("SET LOCAL enable_seqscan = off")
-        explain = connection.ops.explain_query_prefix()
-        steps = []
-        for statement in [query["sql"] for query in queries]:
-            cursor.execute(f"{explain} {statement}")
-            steps += [row[-1] for row in cursor.fetchall()]
-    scanned = re.findall(r"Seq Scan on (\w+)|^SCAN (\w+)$", "\n".join(steps), re.MULTILINE)
-    assert {"".join(names) for names in scanned} <= {"inbox_desk", "triage_triagestate"}
+    assert scanned_tables(steps) <= {"inbox_desk", "triage_triagestate"}
     assert not any("inbox_message" in step for step in steps)

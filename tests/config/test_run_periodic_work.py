@@ -4,6 +4,7 @@ from queue import Empty
 from unittest import mock
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
@@ -18,6 +19,7 @@ from helpdesk.inbox.replying import send_reply
 from helpdesk.inbox.snoozing import snooze
 from helpdesk.triage.model_cache import current_rules
 from tests.desk_fixtures import EMERGENCY
+from tests.support.plans import plan_queries, scanned_tables
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
@@ -58,6 +60,19 @@ def test_every_periodic_task_exists():
     assert seconds["helpdesk.inbox.tasks.sweep"] == 3
     assert "helpdesk.privacy.tasks.apply_retention" in seconds
     assert seconds.keys() <= celery_app.tasks.keys()
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by the tables' sizes")
+def test_no_frequent_task_reads_through_the_desks_past(desk, receive):
+    receive()
+    frequent = [every.job.args[0] for every in beat.periodic_tasks() if every.seconds <= 10]
+
+    steps = plan_queries(lambda: [celery_app.tasks[name]() for name in frequent])
+
+    growing = {f"inbox_{name}" for name in ("message", "reply", "conversation", "wait", "case")}
+    assert any("reply_sending" in step for step in steps)
+    assert not scanned_tables(steps) & growing
+    assert not [step for step in steps if "(created_at<?)" in step or "(written_at<?)" in step]
 
 
 def test_a_periodic_job_keeps_its_interval_and_outlives_a_failure(monkeypatch):
