@@ -27,7 +27,7 @@ from helpdesk.triage.bands import Band
 from helpdesk.triage.detection import learn_languages, local_detector
 from helpdesk.triage.learning import BATCH, OvertakenError, learn_pending
 from helpdesk.triage.model_cache import current_assessor, current_triage_version
-from helpdesk.triage.models import DangerSign, TriageState
+from helpdesk.triage.models import DangerSign, Example, TriageState
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.upkeep import rebuild, refit_blends, take_snapshots
 
@@ -196,6 +196,8 @@ class Retrainer:
         # also finishes whatever a killed one left half done.
         self.rescored_for: TriageVersion | None = None
         self.detected_with: object = None
+        self.is_outpaced = False
+        """Whether more labels came during the last round."""
 
     def catch_up(self) -> None:
         """Safe to run in any number of processes at once."""
@@ -207,6 +209,7 @@ class Retrainer:
             if refit_blends():
                 self._rescore()
             take_snapshots()
+        self.is_outpaced = Example.objects.filter(is_pending=True).exists()
 
     def _learn(self) -> bool:
         """Take one step. Returns whether that was the last."""

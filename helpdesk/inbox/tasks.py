@@ -21,7 +21,9 @@ def use_desks_country(**_: object) -> None:
 
 @shared_task
 def learn() -> None:
-    retrainer.catch_up()
+    """While labels outpace the rounds, the sweep takes them, or rescoring would fill a core."""
+    if not retrainer.is_outpaced:
+        retrainer.catch_up()
 
 
 @periodic_task(seconds=3)

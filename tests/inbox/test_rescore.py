@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from helpdesk.inbox import rescoring
+from helpdesk.inbox import rescoring, tasks
 from helpdesk.inbox.intake import Incoming, IntakeBatch
 from helpdesk.inbox.labelling import relabel_message
 from helpdesk.inbox.models import Conversation, Message
@@ -12,7 +12,7 @@ from helpdesk.inbox.rescoring import rescore_queue
 from helpdesk.inbox.snoozing import snooze, wake
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_assessor
-from helpdesk.triage.models import DangerSign
+from helpdesk.triage.models import DangerSign, Example
 from helpdesk.triage.rules import Rules, announce_rule_change
 from tests.desk_fixtures import EMERGENCY, ROUTINE, THANKS, URGENT, labels
 
@@ -91,3 +91,24 @@ def test_a_row_woken_during_a_rescore_still_gets_the_new_signs(
     monkeypatch.setattr(rescoring, "score_threads", wake_meanwhile)
     catch_up()
     assert Conversation.objects.get(pk=her).band == Band.EMERGENCY
+
+
+def test_labels_that_outpace_the_rounds_wait_for_the_sweep(receive, nurse, monkeypatch):
+    def relabel():
+        relabel_message(message_id=receive().pk, labels=labels(urgency="urgent"), nurse=nurse)
+
+    def count_pending():
+        return Example.objects.filter(is_pending=True).count()
+
+    monkeypatch.setattr(tasks, "retrainer", rescoring.Retrainer())
+    with monkeypatch.context() as during_round:
+        during_round.setattr(rescoring, "take_snapshots", relabel)
+        tasks.learn()
+    tasks.learn()
+    assert count_pending() == 1
+
+    tasks.sweep()
+    assert count_pending() == 0
+    relabel()
+    tasks.learn()
+    assert count_pending() == 0
