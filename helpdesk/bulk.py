@@ -1,4 +1,4 @@
-"""Quick inserts, updates and look-ups, for intake, imports and rescoring.
+"""Quick inserts and updates, for intake, imports and rescoring.
 
 Django's `bulk_create` prepares each value through its field, and `bulk_update` builds a `CASE`
 for each value. On these wide tables that takes several times longer than the write itself.
@@ -7,16 +7,14 @@ Values here must be plain ones: there are no expressions, signals or `auto_now`.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from itertools import chain, compress, repeat
+from functools import cache
+from itertools import chain, compress
 from operator import attrgetter, ne
-from typing import Any, Generic, TypeVar
-from uuid import UUID
+from typing import Any, TypeVar
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
-from django.db.models.expressions import RawSQL
 
 Record = TypeVar("Record", bound=models.Model)
 Row = tuple[Any, ...]
@@ -24,8 +22,6 @@ Row = tuple[Any, ...]
 ROWS_PER_INSERT = 500
 MANY_ROWS = 10
 NEEDS_ADAPTING = (models.DateField, models.JSONField, models.UUIDField)
-UUID_FIELD: models.Field[Any, Any] = models.UUIDField()
-VALUES_GO_HERE = "/* values */"
 
 
 def build(model: type[Record], **values: object) -> Record:
@@ -37,7 +33,14 @@ def build(model: type[Record], **values: object) -> Record:
     fresh = {name: default() for name, default in computed if name not in values}
     if not values.keys() <= constant.keys():
         raise TypeError(f"{model.__name__} has no column {values.keys() - constant.keys()}.")
-    return _instantiate(model, {**constant, **fresh, **values})
+    return instantiate(model, {**constant, **fresh, **values})
+
+
+def instantiate(model: type[Record], fields: dict[str, Any]) -> Record:
+    """As unpickling does. A field that is left out is deferred."""
+    record = model.__new__(model)
+    record.__dict__, record._state = fields, ModelState()
+    return record
 
 
 def insert_all(records: Sequence[models.Model]) -> None:
@@ -91,62 +94,6 @@ def update_changed(changes: Iterable[tuple[models.Model, Row]], names: tuple[str
     for changed, records in groups.items():
         if changed:
             update_all(records, changed)
-
-
-class PreparedFilter(Generic[Record]):
-    """`PreparedFilter(rows, "id__in")(ids)` is `list(rows.filter(id__in=ids))`, compiled once.
-
-    Compiling takes the ORM several times as long as a small look-up does, which came to a third
-    of the time to take in one message. Many rows also load twice as fast, as `__init__` is skipped.
-    The queryset may filter, order, defer and lock, but not annotate or `select_related`.
-    """
-
-    def __init__(self, rows: models.QuerySet[Record], lookup: str) -> None:
-        self.rows, self.lookup = rows, lookup
-
-    def first(self, value: Any) -> Record | None:
-        return next(iter(self([value], limit=1)), None)
-
-    def __call__(self, values: Iterable[Any], limit: int | None = None) -> list[Record]:
-        connection = connections[DEFAULT_DB_ALIAS]
-        given: list[Any] = list(values)
-        if not given:
-            return []
-        if isinstance(given[0], UUID):
-            given = [UUID_FIELD.get_db_prep_value(each, connection) for each in given]
-        statement, fixed, columns, converters = self._compiled
-        start, end = statement.split(VALUES_GO_HERE)
-        place, slots = start.count("%s"), ", ".join(["%s"] * len(given))
-        if len(given) >= MANY_ROWS and set(map(type, given)) == {int}:
-            slots, given = ", ".join(map(str, given)), []  # Thousands of ids are slow to bind.
-        if limit is not None:
-            end += f" LIMIT {limit:d}"
-        with connection.cursor() as cursor:
-            cursor.execute(start + slots + end, [*fixed[:place], *given, *fixed[place:]])
-            found = cursor.fetchall()
-        model, records = self.rows.model, []
-        for fields in map(dict, map(zip, repeat(columns), found)):
-            for name, convert, column in converters:
-                if fields[name] is not None:
-                    fields[name] = convert(fields[name], column, connection)
-            record = _instantiate(model, fields)
-            record._state.adding, record._state.db = False, DEFAULT_DB_ALIAS
-            records.append(record)
-        return records
-
-    @cached_property
-    def _compiled(self) -> tuple[str, Row, list[str], list[Row]]:
-        """The SQL, its own parameters, the attributes that it selects, and their converters."""
-        query = self.rows.filter(**{self.lookup: RawSQL(VALUES_GO_HERE, ())}).query
-        compiler = query.get_compiler(DEFAULT_DB_ALIAS)
-        statement, fixed = compiler.as_sql()
-        columns: list[Any] = [column for column, _, _ in compiler.select]
-        converters = [
-            (column.target.attname, convert, column)
-            for functions, column in compiler.get_converters(columns).values()
-            for convert in functions
-        ]
-        return statement, tuple(fixed), [column.target.attname for column in columns], converters
 
 
 class _Table:
@@ -209,13 +156,6 @@ class _Table:
             source = f"SELECT {'%s, ' * len(same)}* FROM ({source}) WHERE TRUE"
         values = chain(same.values(), *zip(*varied.values(), strict=True))
         return [*same, *varied], source, list(values)
-
-
-def _instantiate(model: type[Record], fields: dict[str, Any]) -> Record:
-    """As unpickling does. A field that is left out is deferred."""
-    record = model.__new__(model)
-    record.__dict__, record._state = fields, ModelState()
-    return record
 
 
 @cache

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.utils import timezone
 from rest_framework.permissions import BasePermission
@@ -108,7 +109,8 @@ def record_activity(
         if response.status_code < 500 and isinstance(user, User) and user.is_on_staff:
             now = timezone.now()
             if not user.active_at or (now - user.active_at).total_seconds() > ACTIVITY_INTERVAL:
-                User.objects.filter(pk=user.pk).update(active_at=now)
+                with transaction.atomic():  # On SQLite, only a transaction has a place in the line.
+                    User.objects.filter(pk=user.pk).update(active_at=now)
         return response
 
     return middleware

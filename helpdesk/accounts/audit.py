@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import cache
 
 from django.db import transaction
 from django.db.models import Model
@@ -9,6 +10,8 @@ from django.utils import timezone
 from django.utils.text import capfirst
 
 from helpdesk.accounts.models import AuditEntry, User
+from helpdesk.bulk import insert_all
+from helpdesk.prepared import Param, PreparedQuery
 
 ONE_VISIT = timedelta(minutes=10)
 
@@ -20,15 +23,15 @@ def record(
 
     Entries are never erased, so `detail` must hold no message text or phone number.
     """
-    return AuditEntry.objects.create(actor=actor, action=action, detail=detail, **_about(target))
+    entry = AuditEntry(actor=actor, action=action, detail=detail, **_about(target))
+    insert_all([entry])
+    return entry
 
 
 def record_view(*, actor: User, action: str, target: Model | None = None) -> None:
     """Note a look once a visit, however often the page or the call is repeated."""
-    recent = AuditEntry.objects.filter(
-        at__gt=timezone.now() - ONE_VISIT, actor=actor, action=action, **_about(target)
-    )
-    if not recent.exists():
+    find_look, since = _prepare_look(), timezone.now() - ONE_VISIT
+    if not find_look(since=since, actor=actor.pk, action=action, **_about(target)):
         with transaction.atomic():  # On SQLite, only a transaction has a place in the line.
             record(actor=actor, action=action, target=target)
 
@@ -36,6 +39,14 @@ def record_view(*, actor: User, action: str, target: Model | None = None) -> Non
 def name_fields(names: Iterable[str]) -> str:
     """What changed, as a `detail` in words, with none of the values."""
     return capfirst(", ".join(names).replace("_", " "))
+
+
+@cache
+def _prepare_look() -> PreparedQuery[AuditEntry]:
+    """Not at import, which comes before the models are ready."""
+    same = {name: Param(name) for name in ("actor", "action", "target_type", "target_id")}
+    recent = AuditEntry.objects.filter(at__gt=Param("since"), **same)
+    return PreparedQuery(recent.only("id").order_by()[:1])
 
 
 def _about(target: Model | None) -> dict[str, str]:

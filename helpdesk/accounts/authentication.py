@@ -17,7 +17,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import ApiToken, User
-from helpdesk.bulk import PreparedFilter
+from helpdesk.prepared import PreparedFilter
 
 find_users = PreparedFilter(User.objects.order_by(), "pk__in")
 _find_token_holders = PreparedFilter(

@@ -4,7 +4,7 @@ from django.contrib.sessions.backends import db
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from helpdesk.bulk import PreparedFilter
+from helpdesk.prepared import PreparedFilter
 
 _find_sessions = PreparedFilter(Session.objects.all(), "pk__in")
 

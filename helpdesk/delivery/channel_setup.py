@@ -11,12 +11,12 @@ from django.utils import timezone
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.background import enqueue_on_commit
-from helpdesk.bulk import PreparedFilter
 from helpdesk.channels import PROVIDERS
 from helpdesk.delivery.models import ListingProgress
 from helpdesk.inbox.models import Channel, Reply
 from helpdesk.inbox.models.channels import encrypt
 from helpdesk.inbox.outbox import enqueue_sending
+from helpdesk.prepared import PreparedFilter
 
 _find_channels = PreparedFilter(Channel.objects.all(), "hook_digest__in")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from helpdesk.bulk import PreparedFilter, insert_all
+from helpdesk.bulk import insert_all
 from helpdesk.channels.messages import ReturnPath
 from helpdesk.delivery.models import Alias
 from helpdesk.inbox.cases import open_cases
@@ -16,6 +16,7 @@ from helpdesk.inbox.locking import lock_conversations
 from helpdesk.inbox.models import Contact, Conversation, Event, Route
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.inbox.undo_log import end_undo
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.assessment import Assessor
 
 MERGED_DETAILS = (

@@ -18,7 +18,6 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
 from helpdesk.channels.messages import (
     SMS,
     DeliveryReport,
@@ -35,6 +34,7 @@ from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text
 from helpdesk.inbox.models import Channel, Conversation, Desk, Message, Route
 from helpdesk.inbox.off_duty import MOST_AT_ONCE, link_to, on_call_addresses, unattended_emergencies
 from helpdesk.inbox.queue import unheld
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_assessor
 

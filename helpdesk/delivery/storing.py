@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from helpdesk.background import enqueue_on_commit
-from helpdesk.bulk import PreparedFilter, insert_all, update_all
+from helpdesk.bulk import insert_all, update_all
 from helpdesk.channels.messages import WHATSAPP, InboundAttachment, InboundMessage, ReturnPath
 from helpdesk.delivery.identity import Sender, find_conversations
 from helpdesk.delivery.paging import keep_answers
@@ -14,6 +14,7 @@ from helpdesk.inbox.commits import retry_races, share_commit
 from helpdesk.inbox.intake import Arrival, Incoming, IntakeBatch
 from helpdesk.inbox.models import Attachment, Channel, Conversation, Message, Route
 from helpdesk.inbox.notes_and_flags import set_flag
+from helpdesk.prepared import PreparedFilter
 
 Kind = Message.Kind
 ITEMS_PER_COMMIT = 50  # On SQLite, other writers wait for each commit.

@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.events import record_event
 from helpdesk.inbox.models import Case, Conversation, Desk, Event
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.bands import Band
 
 

@@ -5,6 +5,7 @@ The `require_` checks are shared by the nurse's other actions, such as replying 
 
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import cache
 from operator import attrgetter
 
 from django.db import transaction
@@ -18,6 +19,7 @@ from helpdesk.inbox.events import record_event
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Conversation, Event
 from helpdesk.inbox.queue import QUEUE_ORDER, free, unheld
+from helpdesk.prepared import Param, PreparedFilter, PreparedQuery
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_rules
 
@@ -26,10 +28,12 @@ CLAIM = timedelta(minutes=15)
 
 MOST_PASSED_OVER = 200
 
+_lock_users = PreparedFilter(User.objects.select_for_update(no_key=True).only("id"), "pk__in")
+
 
 def next_for(nurse: User) -> Conversation | None:
     """The row that Take next would give this nurse."""
-    return _own_or_first(nurse, Conversation.objects.all(), free())
+    return _own_or_first(nurse, lock=False)
 
 
 @transaction.atomic
@@ -39,11 +43,8 @@ def take_next(*, nurse: User, another: bool = False) -> Conversation | None:
     `another` passes over the rows that this nurse has already taken up, and still holds.
     """
     # The second request of a double click waits here, and then finds the row that the first took.
-    User.objects.select_for_update(no_key=True).get(pk=nurse.pk)
-    rows = Conversation.objects.select_for_update()
-    if another:
-        rows = rows.filter(unheld() | Q(handed_over_by__isnull=False))
-    row = _own_or_first(nurse, rows, free().select_for_update(skip_locked=True))
+    _lock_users([nurse.pk])
+    row = _own_or_first(nurse, lock=True, another=another)
     if row is None:
         return None
     if row.escalated_to_id == nurse.pk:
@@ -102,7 +103,7 @@ def acknowledge_escalation(*, conversation_id: int, nurse: User) -> Conversation
         if conversation.escalated_to != nurse:
             raise RefusedError("not_escalated", "This conversation is not escalated to you.")
         conversation.escalated_to = None
-        if conversation.is_open and conversation.holder in (None, nurse):
+        if conversation.is_open and is_free_for(conversation, nurse):
             give_to(conversation, nurse)
         record_event(conversation, Event.Kind.ACKNOWLEDGED, nurse)
         return conversation
@@ -128,13 +129,18 @@ def give_to_case_nurses(conversations: Iterable[Conversation]) -> None:
             row.handed_over_by = case.nurse  # It is announced, like a handover, until taken up.
 
 
+def is_free_for(conversation: Conversation, nurse: User) -> bool:
+    """Whether no colleague holds the mother."""
+    return conversation.owner_id == nurse.pk or conversation.holder is None
+
+
 def require_open(conversation: Conversation) -> None:
     if not conversation.is_open:
         raise RefusedError("closed", "This conversation is closed. Reopen it first.")
 
 
 def require_free(conversation: Conversation, nurse: User) -> None:
-    if conversation.holder not in (None, nurse):
+    if not is_free_for(conversation, nurse):
         raise RefusedError(
             "held", f"{conversation.holder} is dealing with her. Take over if you need to."
         )
@@ -171,21 +177,37 @@ def require_up_to_date(conversation: Conversation, nurse: User, seen: int) -> No
     require_free(conversation, nurse)
 
 
-def _own_or_first(
-    nurse: User, rows: QuerySet[Conversation], free_rows: QuerySet[Conversation]
-) -> Conversation | None:
+def _own_or_first(nurse: User, *, lock: bool, another: bool = False) -> Conversation | None:
     """A nurse's own rows come first, unless a free one is in a more urgent band."""
-    # Two queries, sorted here, so that each uses its own small index.
-    theirs = [*rows.filter(owner=nurse), *rows.filter(unheld(), escalated_to=nurse)]
+    find_owned, find_escalated, find_first = _prepare_choice(lock=lock)
+    now = timezone.now()
+    owned = find_owned(nurse=nurse.pk)
+    if another:
+        owned = [row for row in owned if row.handed_over_by_id or not row.holder]
+    theirs = [*owned, *find_escalated(nurse=nurse.pk, now=now)]
     waiting = (row for row in theirs if row.status == Conversation.Status.WAITING)
     own = min(waiting, key=attrgetter(*QUEUE_ORDER), default=None)
-    first = (free_rows.filter(band__lt=own.band) if own else free_rows).first()
-    return _prefer_languages(nurse, first, free_rows) if first else own
+    first = find_first(now=now, above=own.band if own else Band.ROUTINE + 1)
+    return _prefer_languages(nurse, first[0], lock=lock) if first else own
 
 
-def _prefer_languages(
-    nurse: User, first: Conversation, free_rows: QuerySet[Conversation]
-) -> Conversation:
+@cache
+def _prepare_choice(*, lock: bool) -> tuple[PreparedQuery[Conversation], ...]:
+    """Separate queries, so that each uses its own small index."""
+    rows = Conversation.objects.select_for_update() if lock else Conversation.objects.all()
+    nurse, now = Param("nurse"), Param("now")
+    return (
+        PreparedQuery(rows.filter(owner=nurse)),
+        PreparedQuery(rows.filter(unheld(now), escalated_to=nurse)),
+        PreparedQuery(_free_rows(now, lock=lock).filter(band__lt=Param("above"))[:1]),
+    )
+
+
+def _free_rows(now: Param | None = None, *, lock: bool) -> QuerySet[Conversation]:
+    return free(now).select_for_update(skip_locked=True) if lock else free(now)
+
+
+def _prefer_languages(nurse: User, first: Conversation, *, lock: bool) -> Conversation:
     """Pass over mothers whom the nurse cannot read, for one of the same standing that they can.
 
     Nobody is passed over in an emergency, or after half her response target, so a mother whose
@@ -202,4 +224,4 @@ def _prefer_languages(
     pressing = Q(waiting_since__lte=now - target / 2) | Q(due_at__lte=now)
     nearest = Conversation.objects.filter(pk__in=alike.values("id")[:MOST_PASSED_OVER])
     ids = list(nearest.filter(suitable | pressing).values_list("id", flat=True))
-    return free_rows.filter(pk__in=ids).first() or first
+    return _free_rows(lock=lock).filter(pk__in=ids).first() or first

@@ -13,8 +13,8 @@ from functools import lru_cache
 from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.models import Clinic, Contact, Conversation, Message, Spelling, Wait
+from helpdesk.prepared import PreparedFilter
 
 RECENT = timedelta(days=30)
 

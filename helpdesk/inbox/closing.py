@@ -14,7 +14,7 @@ from helpdesk.inbox.claims import (
 )
 from helpdesk.inbox.events import record_event
 from helpdesk.inbox.labelling import Labels, decide
-from helpdesk.inbox.loading import load_message
+from helpdesk.inbox.loading import last_wait, load_message
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Action, Conversation, Decision, Event, Message, Note, Wait
 from helpdesk.inbox.ranking import clear_rank
@@ -43,7 +43,7 @@ def close_conversation(
     with locked_conversation(conversation_id) as conversation:
         require_up_to_date(conversation, nurse, seen)
         if not conversation.is_open:
-            last = conversation.waits.order_by("id").last()
+            last = last_wait(conversation)
             if last and last.nurse != nurse:
                 raise RefusedError("closed", f"{last.nurse} has already dealt with her.")
             return conversation  # A double click.
@@ -88,7 +88,7 @@ def reopen_conversation(*, conversation_id: int, nurse: User) -> Conversation:
     assessor = current_assessor()
     with locked_conversation(conversation_id) as conversation:
         if not conversation.is_open:
-            last = conversation.waits.order_by("id").last()
+            last = last_wait(conversation)
             was_unanswered = last and last.outcome == Wait.Outcome.CLOSED
             return_to_queue(conversation, last if was_unanswered else None, assessor)
             record_event(conversation, Event.Kind.REOPENED, nurse)

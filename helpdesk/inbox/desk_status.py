@@ -8,9 +8,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.models import Channel, Conversation, Desk, Message, ReplyReview
 from helpdesk.inbox.queue import backlog, count_by_band, overdue, waiting
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 

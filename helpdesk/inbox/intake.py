@@ -18,7 +18,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter, build, insert_all, update_all
+from helpdesk.bulk import build, insert_all, update_all
 from helpdesk.inbox.claims import give_to_case_nurses
 from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender, clean_text, time_written
 from helpdesk.inbox.commits import retry_races, share_commit
@@ -31,6 +31,7 @@ from helpdesk.inbox.opt_outs import apply_keyword
 from helpdesk.inbox.questions import read_as_answers
 from helpdesk.inbox.ranking import RANKED_FIELDS, apply_stages, rank_with_new, score_message
 from helpdesk.inbox.rescoring import mark_for_rescore, rerank
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.assessment import Assessment
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_assessor, current_triage_version

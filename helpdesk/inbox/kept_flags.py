@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from django.utils.crypto import salted_hmac
 
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.cleaning import clean_sender
 from helpdesk.inbox.models import Conversation, KeptFlags
+from helpdesk.prepared import PreparedFilter
 
 _find_kept = PreparedFilter(KeptFlags.objects.all(), "digest__in")
 

@@ -6,10 +6,11 @@ from functools import cache
 
 from django.db import transaction
 
-from helpdesk.bulk import PreparedFilter, update_all
+from helpdesk.bulk import update_all
 from helpdesk.inbox.events import announce_changes, standing
 from helpdesk.inbox.loading import load_contacts
 from helpdesk.inbox.models import Conversation
+from helpdesk.prepared import PreparedFilter
 
 
 def lock_conversations(**lookup: Iterable[object]) -> list[Conversation]:

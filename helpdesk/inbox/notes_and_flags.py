@@ -8,7 +8,6 @@ from django.utils import timezone
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.background import enqueue_on_commit
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.cases import follow_if_urgent
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.clinics import place_recent_messages
@@ -18,6 +17,7 @@ from helpdesk.inbox.models import Attachment, Contact, Conversation, Event, Mess
 from helpdesk.inbox.opt_outs import record_choice
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.inbox.undo_log import end_undo
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.model_cache import current_assessor
 
 FLAGS = {

@@ -15,11 +15,11 @@ from django.utils import timezone
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
 from helpdesk.background import enqueue_on_commit
-from helpdesk.bulk import PreparedFilter
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.closing import finish_wait, return_to_queue
 from helpdesk.inbox.locking import locked_conversation
 from helpdesk.inbox.models import Conversation, Event, Message, Reply, Wait
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.model_cache import current_assessor
 

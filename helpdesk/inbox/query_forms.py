@@ -23,8 +23,22 @@ SHOW_CHOICES = [
 ]
 
 
-class FilterForm(forms.Form):
-    """The list's filters, from the address. One that makes no sense is left out."""
+class QueryForm(forms.Form):
+    """Optional values from the address. One that makes no sense is left out of `chosen`."""
+
+    def __init__(self, query: QueryDict) -> None:
+        # Most addresses give none, and a form copies and cleans every field that it has.
+        given = {name: field for name, field in self.base_fields.items() if name in query}
+        self.base_fields = given  # type: ignore[misc]
+        super().__init__(query)
+        self.is_valid()
+        self.chosen = {
+            name: value for name, value in self.cleaned_data.items() if value not in (None, "")
+        }
+
+
+class FilterForm(QueryForm):
+    """The list's filters."""
 
     q = forms.CharField(required=False, max_length=200)
     show = forms.ChoiceField(required=False, choices=SHOW_CHOICES)
@@ -34,11 +48,6 @@ class FilterForm(forms.Form):
     page = forms.IntegerField(required=False, min_value=2, max_value=100_000)
 
     shows = SHOW_CHOICES
-
-    def __init__(self, query: QueryDict) -> None:
-        super().__init__(query)
-        self.is_valid()
-        self.chosen = {name: value for name, value in self.cleaned_data.items() if value}
 
     def query(self, **changes: object) -> str:
         """The filters as the end of an address, so that they survive every action."""
@@ -56,11 +65,11 @@ class FilterForm(forms.Form):
         )
 
 
-class OpenQuery(forms.Form):
+class OpenQuery(QueryForm):
     open = IdField()
 
 
-class PaneQuery(forms.Form):
+class PaneQuery(QueryForm):
     """What the address asks of the open conversation, and what the nurse has seen of it.
 
     Every link and action in the pane carries the `SEEN` fields, so that none of them can count a
@@ -78,10 +87,3 @@ class PaneQuery(forms.Form):
     seen_reply = IdField(required=False)
     lead = IdField(required=False)  # The message whose labels were on screen.
     opened = IdField(required=False)  # Messages after this one are marked as new.
-
-    def __init__(self, query: QueryDict) -> None:
-        super().__init__(query)
-        self.is_valid()
-        self.chosen = {
-            name: value for name, value in self.cleaned_data.items() if value not in (None, "")
-        }

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from helpdesk.inbox.models import Conversation, Message, Reply
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 from helpdesk.triage.short_replies import as_statement, is_courtesy
@@ -14,6 +15,13 @@ from helpdesk.triage.signs import SignMatch
 
 ANSWERED_WITHIN = timedelta(days=14)
 """A message that comes later than this after a reply is taken to be about something new."""
+
+_find_sent = PreparedFilter(
+    Reply.objects.filter(author__isnull=False, is_template=False)
+    .exclude(status__in=(Reply.Status.HELD, Reply.Status.FAILED))
+    .order_by("id"),
+    "conversation__in",
+)
 
 
 def find_quoted(messages: Iterable[Message]) -> dict[int, Message | Reply]:
@@ -110,17 +118,9 @@ def _signs_affirmed(answer: str, question: str, rules: Rules) -> set[int]:
 def _recent_replies(conversations: Sequence[Conversation]) -> defaultdict[int, list[Reply]]:
     """Nurses' replies that may have reached each mother, oldest first."""
     recent: defaultdict[int, list[Reply]] = defaultdict(list)
-    if not conversations:
-        return recent
     now = timezone.now()
     since = {each.pk: (each.waiting_since or now) - ANSWERED_WITHIN for each in conversations}
-    replies = Reply.objects.filter(
-        conversation__in=since,
-        created_at__gte=min(since.values()),
-        author__isnull=False,
-        is_template=False,
-    ).exclude(status__in=(Reply.Status.HELD, Reply.Status.FAILED))
-    for reply in replies.order_by("id"):
+    for reply in _find_sent(since):
         if reply.created_at >= since[reply.conversation_id]:
             recent[reply.conversation_id].append(reply)
     return recent

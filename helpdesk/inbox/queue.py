@@ -10,6 +10,7 @@ from django.utils import timezone
 from helpdesk.accounts.models import User
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.searching import search
+from helpdesk.prepared import Param
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 
@@ -22,9 +23,9 @@ def waiting() -> QuerySet[Conversation]:
     return Conversation.objects.filter(status=Status.WAITING).order_by(*QUEUE_ORDER)
 
 
-def free() -> QuerySet[Conversation]:
+def free(now: Param | None = None) -> QuerySet[Conversation]:
     """The queue without the rows that someone holds."""
-    return waiting().filter(unheld())
+    return waiting().filter(unheld(now))
 
 
 def backlog() -> QuerySet[Conversation]:
@@ -54,14 +55,14 @@ def closed() -> QuerySet[Conversation]:
     return rows.order_by("-last_activity_at")
 
 
-def held() -> Q:
-    """`Conversation.holder`, as a filter."""
+def held(now: Param | None = None) -> Q:
+    """`Conversation.holder`, as a filter. A prepared query must be told the time at each run."""
     active = User.objects.filter(is_active=True)
-    return Q(owner__isnull=False, claimed_until__gt=timezone.now(), owner__in=active)
+    return Q(owner__isnull=False, claimed_until__gt=now or timezone.now(), owner__in=active)
 
 
-def unheld() -> Q:
-    return Q(owner=None) | ~held()
+def unheld(now: Param | None = None) -> Q:
+    return Q(owner=None) | ~held(now)
 
 
 def overdue(rules: Rules, *bands: Band) -> Q:

@@ -7,10 +7,9 @@ from django.utils import timezone
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
 from helpdesk.errors import RefusedError
 from helpdesk.inbox import cases
-from helpdesk.inbox.claims import give_to, require_up_to_date
+from helpdesk.inbox.claims import give_to, is_free_for, require_up_to_date
 from helpdesk.inbox.cleaning import clean_text
 from helpdesk.inbox.closing import confirm_labels, finish_wait
 from helpdesk.inbox.events import record_event
@@ -21,11 +20,15 @@ from helpdesk.inbox.outbox import enqueue_sending, queue_reply
 from helpdesk.inbox.reply_routes import ReplyRoute, reply_route
 from helpdesk.inbox.saved_answers import fill_placeholders, find_answer_with_text, require_filled
 from helpdesk.inbox.undo_log import end_undo
+from helpdesk.prepared import Param, PreparedFilter, PreparedQuery
 from helpdesk.triage.model_cache import current_assessor
 
 LONGEST_REPLY = 4_096
 
 _find_drafts = PreparedFilter(Draft.objects.all(), "conversation__in")
+_find_by_key = PreparedQuery(
+    Reply.objects.filter(**{name: Param(name) for name in ("conversation", "author", "key")})
+)
 
 
 def send_reply(
@@ -53,7 +56,7 @@ def send_reply(
     assessor = current_assessor()
     with locked_conversation(conversation_id) as conversation:
         text = fill_placeholders(clean_text(text), conversation.contact, nurse)
-        if repeat := conversation.replies.filter(key=key, author=nurse).first():
+        if repeat := _find_repeat(conversation, nurse, key):
             if repeat.text != text:
                 raise RefusedError("key_used", "A different reply was already sent from this form.")
             return repeat, False
@@ -87,7 +90,7 @@ def send_template(
 ) -> Reply:
     """Ask a mother to write again, once WhatsApp's window has closed. She stays in the queue."""
     with locked_conversation(conversation_id) as conversation:
-        if repeat := conversation.replies.filter(key=key, author=nurse).first():
+        if repeat := _find_repeat(conversation, nurse, key):
             return repeat
         require_up_to_date(conversation, nurse, seen)
         route = reply_route(conversation)
@@ -146,7 +149,7 @@ def save_draft(*, conversation_id: int, nurse: User, text: str) -> None:
             conversation.drafts.filter(author=nurse).delete()
             return
         conversation.drafts.update_or_create(author=nurse, defaults={"text": clean_text(text)})
-        if conversation.is_open and conversation.holder in (None, nurse):
+        if conversation.is_open and is_free_for(conversation, nurse):
             if conversation.holder is None:
                 record_event(conversation, Event.Kind.CLAIMED, nurse)
             give_to(conversation, nurse)
@@ -159,6 +162,10 @@ def current_draft(conversation: Conversation, nurse: User) -> str:
         return ""
     first = conversation.messages.filter(is_waiting=True).order_by("id").first()
     return "" if first and first.received_at > draft.saved_at else draft.text
+
+
+def _find_repeat(conversation: Conversation, nurse: User, key: str) -> Reply | None:
+    return next(iter(_find_by_key(conversation=conversation.pk, author=nurse.pk, key=key)), None)
 
 
 def _follow_case(

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from helpdesk.background import enqueue_learning
-from helpdesk.bulk import PreparedFilter, Row, update_all, update_changed
+from helpdesk.bulk import Row, update_all, update_changed
 from helpdesk.inbox.languages import detect_waiting
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.ranking import (
@@ -22,6 +22,7 @@ from helpdesk.inbox.ranking import (
     score_threads,
 )
 from helpdesk.inbox.vectors import share_with_examples
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.assessment import Assessor, TriageVersion
 from helpdesk.triage.bands import Band
 from helpdesk.triage.detection import learn_languages, local_detector

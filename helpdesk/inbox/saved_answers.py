@@ -12,13 +12,13 @@ from django.db.models import Case, Q, QuerySet, When
 
 from helpdesk.accounts import audit
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
 from helpdesk.errors import RefusedError
 from helpdesk.inbox.answer_index import PLACEHOLDER, answer_index
 from helpdesk.inbox.clinics import find_clinic
 from helpdesk.inbox.country import MONTH_FIRST_REGIONS
 from helpdesk.inbox.models import Contact, Conversation, Message, SavedAnswer
 from helpdesk.inbox.vectors import joined_vectors, message_vectors
+from helpdesk.prepared import Param, PreparedFilter, PreparedQuery
 from helpdesk.triage.models import Label
 from helpdesk.triage.rules import Rules
 
@@ -41,6 +41,9 @@ UNFILLED = re.compile(r"\{\{[^{}]{0,40}\}\}|\{\{|\}\}|(?<!\w)@(?:contact|fields|
 
 _find_answers = PreparedFilter(SavedAnswer.objects.all(), "pk__in")
 _find_translations = PreparedFilter(SavedAnswer.objects.all(), "translation_of__in")
+_find_worded = PreparedQuery(
+    SavedAnswer.objects.filter(Q(text=Param("text")) | Q(text__contains="{{"))
+)
 
 
 class Offer(NamedTuple):
@@ -159,7 +162,7 @@ def holding_words(answers: QuerySet[SavedAnswer], words: str) -> QuerySet[SavedA
 
 def find_answer_with_text(text: str, contact: Contact, nurse: User) -> SavedAnswer | None:
     """The answer that a reply repeats word for word, once its placeholders are filled in."""
-    candidates = SavedAnswer.objects.filter(Q(text=text) | Q(text__contains="{{"))
+    candidates = _find_worded(text=text)
     return next((a for a in candidates if fill_placeholders(a.text, contact, nurse) == text), None)
 
 

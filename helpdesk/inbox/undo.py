@@ -5,7 +5,6 @@ from datetime import timedelta
 from django.utils import timezone
 
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.claims import require_free, require_not_lowered
 from helpdesk.inbox.closing import leave_queue, take_back_wait
 from helpdesk.inbox.events import Change, announce, record_event
@@ -16,6 +15,7 @@ from helpdesk.inbox.models import Action, Conversation, Decision, Event
 from helpdesk.inbox.ranking import raise_flags
 from helpdesk.inbox.rescoring import rerank
 from helpdesk.inbox.undo_log import end_undo, restore, snapshot
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.model_cache import current_assessor
 
 OFFERED_FOR = timedelta(hours=1)

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.models import AnswerVector, JoinedVector, Message, MessageVector
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.meaning import store_example_vectors
 from helpdesk.triage.models import Example
 

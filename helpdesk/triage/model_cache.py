@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections import Counter
 from typing import TypedDict
 from uuid import UUID
 
@@ -17,8 +18,8 @@ from helpdesk.triage.suggestions import ScoreCache
 
 logger = logging.getLogger(__name__)
 
-USES_BEFORE_PRECOMPUTING = 100
-"""Precomputing costs about as much as this many messages save, and any change undoes it."""
+USES_BEFORE_PRECOMPUTING = 500
+"""Precomputing holds up every request and a change undoes it, so a model must first settle."""
 
 
 class ModelStatus(TypedDict):
@@ -37,7 +38,7 @@ class LocalCopy:
         self.scores = ScoreCache()
         self.lineage: UUID | None = None
         self.version = 0
-        self._uses_since_change = 0
+        self._uses_since_change: Counter[str] = Counter()
         self._assessor: Assessor | None = None
         self._stamped_rules: tuple[UUID, Rules] | None = None
 
@@ -66,10 +67,10 @@ class LocalCopy:
             if version > self.version:
                 self.lineage = None  # If this is cut short, start again rather than add twice.
                 is_whole = self._catch_up(version)
-                self.lineage, self._uses_since_change = lineage, 0
-            self._uses_since_change += 1
-            if self._uses_since_change == USES_BEFORE_PRECOMPUTING:
-                for model in self.models.values():
+                self.lineage = lineage
+            for name, model in self.models.items():
+                self._uses_since_change[name] += 1
+                if self._uses_since_change[name] == USES_BEFORE_PRECOMPUTING:
                     model.precompute()
             assessor = self._assessor
             if assessor is None or assessor.triage_version != triage_version:
@@ -110,6 +111,7 @@ class LocalCopy:
         return is_whole and len(self.models) == len(MODEL_NAMES)
 
     def _apply(self, step: ModelVersion) -> None:
+        self._uses_since_change[step.scheme] = 0
         if step.is_snapshot:
             self.models[step.scheme] = TextClassifier.from_bytes(bytes(step.added or b""))
             return

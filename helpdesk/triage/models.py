@@ -11,8 +11,8 @@ from django.db import models
 from django.db.models import Case, F, Q, When
 from django.utils import timezone
 
-from helpdesk.bulk import PreparedFilter
 from helpdesk.foreign_keys import optional_user
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.bands import FLOOR_CHOICES
 from helpdesk.triage.signs import Pack, shipped_packs
 

@@ -141,9 +141,7 @@ class Suggester:
         return desk if desk and desk.reads_meaning and is_starter_ready else None
 
     def _read_words(self, features: Features) -> list[Reading]:
-        urgencies = self._suggest(Scheme.URGENCY, features)  # Nearly every round moves this model.
-        topics = self._suggest_once(Scheme.TOPIC, features)
-        syndromes = self._suggest_once(Scheme.SYNDROME, features)
+        urgencies, topics, syndromes = (self._suggest_once(each, features) for each in Scheme)
         familiarity, urgencies = self._anchor_to_starter(features, urgencies)
         return list(map(Reading, familiarity, urgencies, topics, syndromes))
 

@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from helpdesk.bulk import insert_rows
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.models import DESK_WEIGHT, Example, TriageState
 
 SOURCES_PER_QUERY = 1_000
@@ -18,6 +19,13 @@ RELABEL = """
         label_id = excluded.label_id, weight = excluded.weight, is_blind = excluded.is_blind,
         is_withheld = FALSE, taught_by_id = excluded.taught_by_id, taught_at = excluded.taught_at
 """
+
+_lock_examples = PreparedFilter(
+    Example.objects.select_for_update()
+    .only("source_id", "scheme", "text")
+    .order_by("source_id", "scheme"),
+    "source_id__in",
+)
 
 
 class ExampleUpdate(NamedTuple):
@@ -74,13 +82,11 @@ def _detach_other_texts(updates: Mapping[tuple[int, str], ExampleUpdate]) -> Non
     """
     source_ids = sorted({source_id for source_id, _ in updates})
     for start in range(0, len(source_ids), SOURCES_PER_QUERY):
-        stored = Example.objects.filter(source_id__in=source_ids[start : start + SOURCES_PER_QUERY])
-        locked = stored.select_for_update().order_by("source_id", "scheme")
         replaced = [
-            pk
-            for pk, source_id, scheme, text in locked.values_list(
-                "id", "source_id", "scheme", "text"
-            )
-            if (update := updates.get((source_id or 0, scheme))) and update.text != text
+            each.pk
+            for each in _lock_examples(source_ids[start : start + SOURCES_PER_QUERY])
+            if (update := updates.get((each.source_id or 0, each.scheme)))
+            and update.text != each.text
         ]
-        Example.objects.filter(pk__in=replaced).update(label=None, source_id=-F("id"))
+        if replaced:
+            Example.objects.filter(pk__in=replaced).update(label=None, source_id=-F("id"))

@@ -7,11 +7,11 @@ from django.utils import timezone
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.cleaning import LONGEST_TEXT, clean_sender
 from helpdesk.inbox.intake import Incoming, receive_messages
 from helpdesk.inbox.models import Contact, Conversation, Message
 from helpdesk.inbox.queue import waiting
+from helpdesk.prepared import Param, PreparedFilter, PreparedQuery
 from helpdesk.triage.bands import Band
 from helpdesk.triage.label_editing import changing_rules
 from helpdesk.triage.models import Label
@@ -234,3 +234,14 @@ def test_a_prepared_filter_finds_what_the_orm_finds(receive):
     assert columns(find(["%s", "her"])) == columns(rows)
     assert find(["him"]) == find([]) == []
     assert PreparedFilter(rows, "fingerprint__in")([rows[0].fingerprint]) == [messages[1]]
+
+
+def test_a_prepared_query_takes_new_values_at_each_run(receive):
+    older = receive(ROUTINE, sent_at=timezone.now() - timedelta(hours=2))
+    newer = receive(EMERGENCY)
+    rows = Message.objects.filter(kind=Param("kind"), written_at__gt=Param("since"))
+    find = PreparedQuery(rows.order_by("id"))
+
+    assert find(kind="text", since=older.written_at - timedelta(seconds=1)) == [older, newer]
+    assert find(kind="text", since=timezone.localtime(older.written_at)) == [newer]
+    assert find(kind="%s", since=older.written_at) == []

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 
 def plan_queries(work):
-    """Each step of each plan. A test's tables are tiny, so PostgreSQL must be told to use indexes."""
+    """Each step of each plan. On tiny tables, PostgreSQL must be told to use its indexes."""
     with CaptureQueriesContext(connection) as queries:
         work()
     statements = [each["sql"] for each in queries if each["sql"].startswith(("SELECT", "UPDATE"))]

@@ -21,14 +21,18 @@ def test_after_a_relabel_the_scores_are_those_of_a_fresh_process(receive, nurse,
     assert before != assessor.assess(TEXTS) == replace(assessor, cache=ScoreCache()).assess(TEXTS)
 
 
-def test_a_model_that_has_not_changed_is_not_asked_again(monkeypatch):
-    assessor, asked, predict = current_assessor(), [], TextClassifier.predict_proba
-    assessor.assess(TEXTS)
+def test_only_a_model_that_has_changed_is_asked_again(receive, nurse, catch_up, monkeypatch):
+    message, asked, predict = receive(), [], TextClassifier.predict_proba
+    current_assessor().assess(["is it safe"])
+    relabel_message(message_id=message.pk, labels=labels(urgency="urgent"), nurse=nurse)
+    catch_up()
+    assessor = current_assessor()
 
     def note_and_predict(model, texts):
         asked.append(model)
         return predict(model, texts)
 
     monkeypatch.setattr(TextClassifier, "predict_proba", note_and_predict)
-    assessor.assess(TEXTS)
+    assessor.assess(["is it safe"])
+    assessor.assess(["is it safe"])
     assert asked == [assessor.models["urgency"]]

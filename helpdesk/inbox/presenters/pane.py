@@ -12,12 +12,11 @@ from django.utils import timezone
 from django.utils.functional import cached_property  # Python 3.11's makes threads queue.
 
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.cases import default_check_time, open_case
 from helpdesk.inbox.clinics import describe_place
 from helpdesk.inbox.forms import CHECK_BACK_MINUTES
-from helpdesk.inbox.loading import load_conversation, load_message
-from helpdesk.inbox.models import Action, Case, Contact, Conversation, Message, Reply
+from helpdesk.inbox.loading import last_wait, load_conversation, load_message
+from helpdesk.inbox.models import Action, Case, Contact, Conversation, Message, Reply, Wait
 from helpdesk.inbox.notes_and_flags import FLAGS, has_flag, offers_opt_out
 from helpdesk.inbox.presenters.rows import Clock, certainty, describe_holding
 from helpdesk.inbox.presenters.thread import Marks, Thread, present_thread
@@ -34,6 +33,7 @@ from helpdesk.inbox.reply_routes import (
 from helpdesk.inbox.replying import current_draft, reply_warning
 from helpdesk.inbox.saved_answers import Offer, make_offer, offer_answers, offered_answers
 from helpdesk.inbox.undo import last_action
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.bands import Band
 from helpdesk.triage.model_cache import current_assessor
 from helpdesk.triage.models import Label, Scheme
@@ -42,7 +42,8 @@ from helpdesk.ui.templatetags.ui import when
 from helpdesk.wording import count_of
 
 _find_replies = PreparedFilter(
-    Reply.objects.filter(author__isnull=False).only("author").order_by("-id"), "conversation__in"
+    Reply.objects.filter(author__isnull=False).only("author", "created_at").order_by("-id"),
+    "conversation__in",
 )
 
 
@@ -81,6 +82,7 @@ class Pane:
         self.key = uuid.uuid4().hex
 
         replies = _find_replies([conversation_id])
+        self.own_reply = next((r for r in replies if r.author_id == nurse.pk), None)
         self.colleagues_reply = next((r for r in replies if r.author_id != nurse.pk), None)
         self.last_message_id = self.conversation.last_message_id or 0
         self.last_reply_id = self.colleagues_reply.pk if self.colleagues_reply else 0
@@ -243,6 +245,16 @@ class Pane:
     @cached_property
     def undoable(self) -> Action | None:
         return last_action(self.conversation, self.nurse)
+
+    @property
+    def has_replied(self) -> bool:
+        """Whether a reply was the nurse's last word, even to a mother who was no longer waiting."""
+        if self.undoable or not self.own_reply:
+            return False
+        last = last_wait(self.conversation)
+        if last is None or last.outcome == Wait.Outcome.REPLIED:
+            return True
+        return self.own_reply.created_at > last.ended_at
 
     @cached_property
     def case(self) -> Case | None:

@@ -1,21 +1,24 @@
 """Conversations as rows of a list: the queue, Handover, and the next mother to be offered."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.core.cache import cache
-from django.db.models import Max, QuerySet, prefetch_related_objects
+from django.db.models import Max
 from django.template.loader import get_template
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from helpdesk.accounts.audit import record_view
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter
 from helpdesk.inbox.desk_status import read_desk_status
+from helpdesk.inbox.loading import load_conversations, load_people
 from helpdesk.inbox.models import Conversation, Event, Message
 from helpdesk.inbox.query_forms import FilterForm
 from helpdesk.inbox.questions import last_replies
+from helpdesk.inbox.queue import waiting
+from helpdesk.prepared import PreparedFilter, PreparedQuery
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
 from helpdesk.triage.rules import Rules
@@ -30,7 +33,9 @@ MESSAGE_FIELDS = (
     *("conversation", "kind", "text", "language", "band", "signs", "written_at"),
     *("urgency", "urgency_by", "topic", "suggested_topic"),
 )
+KEY_FIELDS = ("revision", "claimed_until", "owner", "escalated_to")
 
+_find_first_page = PreparedQuery(waiting().only(*KEY_FIELDS)[: PAGE + 1])
 _find_messages = PreparedFilter(Message.objects.only(*MESSAGE_FIELDS), "pk__in")
 
 
@@ -87,9 +92,7 @@ class BandCount(NamedTuple):
 def present_list(filters: FilterForm, nurse: User, rules: Rules) -> dict[str, object]:
     desk_status = read_desk_status(nurse, rules)
     page, query = filters.chosen.get("page", 1), filters.query()
-    start = (page - 1) * PAGE
-    matching = filters.to_filter().apply(rules, nurse)
-    rows = present_rows(matching[start : start + PAGE + 1], nurse, rules, query)
+    rows = present_rows(_find_page(filters, page, nurse, rules), nurse, rules, query)
     action = "search conversations" if "q" in filters.chosen else "list queue"
     if cache.add(f"audited:{nurse.pk}:{action.split()[0]}", True, CACHED_SECONDS):
         record_view(actor=nurse, action=action)  # It notes one look a visit, so polls need not ask.
@@ -113,7 +116,7 @@ def present_list(filters: FilterForm, nurse: User, rules: Rules) -> dict[str, ob
 
 
 def present_rows(
-    conversations: QuerySet[Conversation], nurse: User, rules: Rules, query: str = ""
+    conversations: Iterable[Conversation], nurse: User, rules: Rules, query: str = ""
 ) -> list[Row]:
     """Every nurse polls the same rows, so each is drawn once and cached until it changes.
 
@@ -122,7 +125,7 @@ def present_rows(
     now = timezone.now()
     # Reloaded each minute, for what changes outside the row, such as a colleague's name.
     prefix = f"row:{hash((rules, query))}:{now:%H%M}"
-    keys = _cache_keys(conversations, nurse, prefix, now)
+    keys = _cache_keys(conversations, nurse.pk, prefix, now)
     rows: dict[str, Row] = cache.get_many(keys.values())
     if missing := [pk for pk, key in keys.items() if key not in rows]:
         rows |= {keys[int(row.id)]: row for row in _load_rows(missing, nurse, rules, query)}
@@ -157,23 +160,29 @@ def describe_holding(conversation: Conversation, nurse: User) -> list[str]:
     return states
 
 
+def _find_page(filters: FilterForm, page: int, nurse: User, rules: Rules) -> Iterable[Conversation]:
+    """With one row more, which shows that there is a next page."""
+    if not filters.chosen:  # What nearly every nurse polls.
+        return _find_first_page()
+    start, matching = (page - 1) * PAGE, filters.to_filter().apply(rules, nurse)
+    return matching.only(*KEY_FIELDS)[start : start + PAGE + 1]
+
+
 def _cache_keys(
-    conversations: QuerySet[Conversation], nurse: User, prefix: str, now: datetime
+    conversations: Iterable[Conversation], nurse_id: int, prefix: str, now: datetime
 ) -> dict[int, str]:
     """Every change moves a row's revision on, except a claim that lapses."""
     keys = {}
-    listed = conversations.values_list("id", "revision", "claimed_until", "owner", "escalated_to")
-    for pk, revision, claimed_until, *named in listed:
-        is_held = bool(claimed_until and claimed_until > now)
-        named_as_you = nurse.pk if nurse.pk in named else 0
-        keys[pk] = f"{prefix}:{pk}:{revision}:{is_held}:{named_as_you}"
+    for row in conversations:
+        is_held = bool(row.claimed_until and row.claimed_until > now)
+        named_as_you = nurse_id if nurse_id in (row.owner_id, row.escalated_to_id) else 0
+        keys[row.id] = f"{prefix}:{row.id}:{row.revision}:{is_held}:{named_as_you}"
     return keys
 
 
 def _load_rows(ids: list[int], nurse: User, rules: Rules, query: str) -> list[Row]:
-    found = list(Conversation.objects.filter(pk__in=ids).select_related("contact"))
-    for person in ("owner", "escalated_to"):
-        prefetch_related_objects([row for row in found if getattr(row, f"{person}_id")], person)
+    found = load_conversations(ids)
+    load_people(found, "owner", "escalated_to")
     shown, questions, reasons = _shown_messages(found), _questions(found, rules), _reasons(found)
     # Reversed once, as doing so for every row would be a tenth of the page's time.
     url = Conversation(pk=0).get_absolute_url().replace("0", "{}") + query
@@ -199,7 +208,7 @@ def _shown_messages(rows: list[Conversation]) -> dict[int, Message]:
         theirs = Message.objects.filter(conversation__in=only_history).values("conversation")
         ids += theirs.annotate(last=Max("id")).values_list("last", flat=True)
     messages = _find_messages(ids)
-    prefetch_related_objects([each for each in messages if each.urgency_by_id], "urgency_by")
+    load_people(messages, "urgency_by")
     return {message.conversation_id: message for message in messages}
 
 

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from helpdesk.accounts.authentication import find_users
 from helpdesk.accounts.models import User
-from helpdesk.bulk import PreparedFilter, Record
+from helpdesk.bulk import Record
 from helpdesk.inbox.loading import find_decisions
 from helpdesk.inbox.models import (
     Action,
@@ -24,6 +24,7 @@ from helpdesk.inbox.models import (
     Reply,
 )
 from helpdesk.inbox.questions import find_quoted
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.assessment import Assessor
 from helpdesk.triage.bands import Band
 from helpdesk.triage.prediction import telling_words

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.contrib import messages
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -29,6 +29,7 @@ from helpdesk.inbox import (
     snoozing,
     undo,
 )
+from helpdesk.inbox.loading import load_conversation
 from helpdesk.inbox.models import Conversation
 from helpdesk.inbox.query_forms import FilterForm
 from helpdesk.inbox.reply_routes import measure_sms
@@ -100,7 +101,7 @@ def act(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     if name not in ACTIONS:
         raise Http404
     action, nurse = ACTIONS[name], signed_in_user(request)
-    conversation = get_object_or_404(Conversation, pk=pk)
+    conversation = _load_or_404(pk)
     form = _bind(action, request, conversation)
     if not form.is_valid():
         return _refuse(request, pk, name, form, status=400)
@@ -131,7 +132,7 @@ def take_next(request: HttpRequest) -> HttpResponse:
 @require_POST
 def save_draft(request: HttpRequest, pk: int) -> HttpResponse:
     """Called as the nurse types. Gives back the SMS part count."""
-    get_object_or_404(Conversation, pk=pk)
+    _load_or_404(pk)
     form = forms.DraftForm(request.POST)
     if not form.is_valid():
         return HttpResponseBadRequest("That is too long to keep.")
@@ -143,7 +144,7 @@ def save_draft(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def send_template(request: HttpRequest, pk: int) -> HttpResponse:
     """Posted from the reply box, whose words are kept for when the mother writes again."""
-    conversation, nurse = get_object_or_404(Conversation, pk=pk), signed_in_user(request)
+    conversation, nurse = _load_or_404(pk), signed_in_user(request)
     form = forms.TemplateForm(request.POST)
     if not form.is_valid():
         return HttpResponseBadRequest("This page is out of date. Try again.")
@@ -153,6 +154,13 @@ def send_template(request: HttpRequest, pk: int) -> HttpResponse:
         replying.send_template(conversation_id=pk, nurse=nurse, **values)
         messages.success(request, "The template is on its way. Her question is still open.")
     return redirect(conversation.get_absolute_url() + same_view(request))
+
+
+def _load_or_404(pk: int) -> Conversation:
+    try:
+        return load_conversation(pk)
+    except Conversation.DoesNotExist:
+        raise Http404 from None
 
 
 def _bind(action: Handler, request: HttpRequest, conversation: Conversation) -> forms.ActionForm:

@@ -16,11 +16,14 @@ from helpdesk.accounts.audit import record_view
 from helpdesk.inbox import forms
 from helpdesk.inbox.claims import next_for
 from helpdesk.inbox.desk_status import read_desk_status
-from helpdesk.inbox.models import Conversation, Wait
+from helpdesk.inbox.models import Conversation
 from helpdesk.inbox.presenters.pane import Pane
 from helpdesk.inbox.presenters.rows import POLL_SECONDS, present_list, present_rows
 from helpdesk.inbox.query_forms import FilterForm, OpenQuery, PaneQuery
+from helpdesk.prepared import PreparedFilter
 from helpdesk.triage.model_cache import current_rules
+
+_find_revisions = PreparedFilter(Conversation.objects.only("revision"), "pk__in")
 
 
 @require_GET
@@ -38,18 +41,13 @@ def done(request: HttpRequest, pk: int) -> HttpResponse:
     """Once the nurse has dealt with a mother: say what happened, and offer the next."""
     pane = open_pane(request, pk)
     nurse, rules = pane.nurse, pane.rules
-    # The nurse may also have written to a mother who was no longer waiting.
-    last = pane.conversation.waits.order_by("id").last()
-    replies = pane.conversation.replies.filter(author=nurse)
-    if last and last.outcome != Wait.Outcome.REPLIED:
-        replies = replies.filter(created_at__gt=last.ended_at)
     row = next_for(nurse)
-    following = present_rows(Conversation.objects.filter(pk=row.pk), nurse, rules) if row else []
+    following = present_rows([row], nurse, rules) if row else []
     record_view(actor=nurse, action="list queue")
     context = {
         "pane": pane,
         "finished": pane.conversation,
-        "has_replied": not pane.undoable and replies.exists(),
+        "has_replied": pane.has_replied,
         "following": following,
         "note_form": forms.NoteForm(),
     }
@@ -72,11 +70,9 @@ def live(request: HttpRequest) -> HttpResponse:
     # Only a supervisor's header needs the context processors, for early warning's alerts.
     page = render_to_string("inbox/live.html", context, request if nurse.can_supervise else None)
     response = HttpResponse(page)
-    opened = OpenQuery(request.GET)
-    if opened.is_valid():
-        pk = opened.cleaned_data["open"]
-        if found := Conversation.objects.filter(pk=pk).values("id", "revision").first():
-            trigger_client_event(response, "desk:revision", dict(found))
+    if pk := OpenQuery(request.GET).chosen.get("open"):
+        if found := _find_revisions.first(pk):
+            trigger_client_event(response, "desk:revision", {"id": pk, "revision": found.revision})
         else:
             trigger_client_event(response, "desk:gone", {"id": pk})
     return response
