@@ -22,6 +22,7 @@ from helpdesk.monthly.hiding import (
 )
 from helpdesk.reports.feedback import COMPLAINT, COMPLIMENT, MISTREATMENT, find_topic
 from helpdesk.reports.reply_times import Figures
+from helpdesk.reports.side_by_side import side_by_side
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 
@@ -132,11 +133,15 @@ class Disclosure:
 def report_month(first: date, district: str, rules: Rules) -> ReportData:
     """The month that starts on `first`, with the one before. No `district` means the programme."""
     clinics, before = Directory(), (first - timedelta(days=1)).replace(day=1)
+    chosen, previous = side_by_side(
+        lambda: _describe(Month(first, district, rules, clinics)),
+        lambda: _describe(Month(before, district, rules, clinics)),
+    )
     return ReportData(
-        **_describe(Month(first, district, rules, clinics)),
+        **chosen,
         district=district or None,
         time_zone=timezone.get_default_timezone_name(),
-        previous=_describe(Month(before, district, rules, clinics)),
+        previous=previous,
     )
 
 

@@ -9,6 +9,7 @@ from datetime import date
 from typing import NamedTuple, cast
 from urllib.parse import urlencode
 
+from django.db import connection
 from django.db.models import Count, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Replace
 from django.db.models.lookups import Contains
@@ -118,11 +119,16 @@ def _has_topic(topic: Label, rules: Rules) -> list[Q]:
 
 
 def _tells_of_mistreatment(rules: Rules) -> Q:
+    sign_id = mistreatment_sign(rules) or 0
+    if connection.features.supports_json_field_contains:
+        return Q(signs__contains=[sign_id])
     # SQLite cannot look into a JSON list, so "[7, 12]" is read as the text ",7,,12,".
-    listed: Cast | Replace = Cast("signs", TextField())
+    text = Cast("signs", TextField())
+    listed: Cast | Replace = text
     for mark in "[ ]":
         listed = Replace(listed, Value(mark), Value(","), output_field=TextField())
-    return Q(Contains(listed, f",{mistreatment_sign(rules)},"))
+    # The first test is much quicker, and leaves few rows for the second.
+    return Q(Contains(text, str(sign_id)), Contains(listed, f",{sign_id},"))
 
 
 def _count_by_place(messages: QuerySet[Message]) -> Counter[str]:

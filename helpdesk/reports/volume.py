@@ -4,6 +4,7 @@ import calendar
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import partial
 
 import numpy as np
 from django.db import connection
@@ -23,6 +24,7 @@ from helpdesk.reports.periods import (
     tabulate_periods,
     whole_days,
 )
+from helpdesk.reports.side_by_side import side_by_side
 from helpdesk.triage.rules import Rules
 from helpdesk.ui.charts import Chart, Series
 from helpdesk.ui.tables import COUNT, Column, Table
@@ -72,7 +74,9 @@ def count_by_hour(since: date, until: date) -> dict[date, list[int]]:
 
 
 def by_day_and_hour(since: date, until: date, rules: Rules) -> Report:
-    hourly = count_by_hour(since, until)
+    hourly, typed = side_by_side(
+        partial(count_by_hour, since, until), partial(count_by_place, since, until)
+    )
     if not hourly:
         return Report([], {})
     daily = {day: sum(hours) for day, hours in hourly.items()}
@@ -88,12 +92,11 @@ def by_day_and_hour(since: date, until: date, rules: Rules) -> Report:
         Stat(HOURS[week.sum(axis=0).argmax()], "Start of the busiest hour"),
     ]
     charts = {"days": _chart_days(daily, since, until), "hours": _chart_hours(week.tolist())}
-    return Report(stats, charts | _chart_places(since, until))
+    return Report(stats, charts | _chart_places(typed))
 
 
-def _chart_places(since: date, until: date) -> dict[str, Chart]:
+def _chart_places(typed: Counter[str]) -> dict[str, Chart]:
     """A desk that knows no districts, or no places at all, gets no chart of them."""
-    typed = count_by_place(since, until)
     clinics, charts = Directory(), {}
     for by in ("district", "clinic"):
         joined = clinics.add_up(typed, by=by)

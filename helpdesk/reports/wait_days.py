@@ -22,6 +22,7 @@ from helpdesk.inbox.models import Wait
 from helpdesk.reports.listing import Listed, ListedMoments
 from helpdesk.reports.models import WaitDay
 from helpdesk.reports.periods import days_between, days_in_use, total_each, whole_days
+from helpdesk.reports.side_by_side import side_by_side
 from helpdesk.triage.bands import Band
 
 ROW = np.dtype(
@@ -69,15 +70,21 @@ def read_waits(since: date, until: date, *, detail: str = "") -> list[Batch]:
     """
     names = {"language": ["languages"], "place": ["places"]}.get(detail, [])
     copies = WaitDay.objects.filter(day__range=(since, until))
-    stored = {copy.day: copy for copy in copies.only("fingerprint", "packed", *names)}
+    (stored, unfinished), fingerprints = side_by_side(
+        lambda: (
+            copies.only("fingerprint", "packed", *names).in_bulk(),
+            _read_unfinished(since, until, detail),
+        ),
+        lambda: _fingerprint_days(since, until),
+    )
     finished = []
-    for day, fingerprint in _fingerprint_days(since, until).items():
+    for day, fingerprint in fingerprints.items():
         copy = stored.get(day)
         if copy is None or copy.fingerprint != fingerprint:
             copy = _copy_day(day)
         rows = np.frombuffer(copy.packed, ROW)
         finished.append(Batch(day, getattr(copy, names[0]) if names else [], rows))
-    return finished + _read_unfinished(since, until, detail)
+    return finished + unfinished
 
 
 @one_at_a_time

@@ -140,7 +140,9 @@ class Message(models.Model):
                 fields=("topic", "suggested_topic", "written_at", "place"), name="topic_by_place"
             ),
             models.Index(
-                fields=("written_at", "signs"), condition=~Q(signs=[]), name="message_with_signs"
+                fields=("written_at", "signs", "place"),
+                condition=~Q(signs=[]),
+                name="message_with_signs",
             ),
             models.Index(
                 fields=("place", "written_at", "conversation", "language"), name="message_place"
