@@ -48,7 +48,8 @@ class Command(BaseCommand):
         app.loader.import_default_modules()  # Before two threads can race to import them.
         gc.freeze()  # So that a collection in the middle of a rescore skips the code.
         if queue == "learning":
-            os.nice(5)  # A busy desk is always rescoring. Pages on the same machine go first.
+            os.nice(5)  # A busy desk is often rescoring. Pages on the same machine go first.
+            gc.set_threshold(50_000)  # By default, collecting takes a third of each rescore.
             beat.run_in_background(beat.Every(beat.HEARTBEAT_SECONDS, beat.report_if_busy))
         else:
             beat.keep_caches_fresh()
