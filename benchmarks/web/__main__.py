@@ -66,7 +66,7 @@ def main() -> None:
         sizes = (chosen.stored, chosen.waiting)
         desks = [running.enter_context(each.nursedesk(*sizes)) for each in workshops]
         database = "PostgreSQL" if chosen.postgres else "SQLite"
-        title = f"{database}, {chosen.stored:,} messages, {chosen.waiting:,} waiting"
+        title = f"{database}, {desks[0].count_messages():,} messages, {chosen.waiting:,} waiting"
         names = ["This checkout", str(chosen.beside), "Ratio"] if chosen.beside else []
         report({title: names})
         for name, measure in measures.items():

@@ -35,6 +35,7 @@ for user in User.objects.order_by("id"):
 """
 # Each checkout runs its own copy of that script, since modules move between versions.
 RUN_OWN_SIGN_IN = "from benchmarks.web.servers import SIGN_EVERYONE_IN as script; exec(script)"
+COUNT_MESSAGES = "from helpdesk.inbox.models import Message; print(Message.objects.count())"
 ADD_CHANNEL = f"""
 from benchmarks.webhooks import add_channel
 settings = dict(webhook_secret={WEBHOOK_SECRET!r})
@@ -155,6 +156,10 @@ class Desk:
             return subprocess.check_output(
                 arguments, env=self.environment, cwd=self.checkout, text=True, stderr=log
             )
+
+    def count_messages(self) -> int:
+        """`--stored` is only roughly met: the simulated weekdays are busier than weekends."""
+        return int(self.run("shell", "--no-imports", "-c", COUNT_MESSAGES))
 
     def add_channel(self) -> str:
         """Returns its webhook's path. It has no token, so nothing is ever sent on it."""

@@ -47,8 +47,9 @@ def follow(conversation: Conversation, nurse: User, band: int, message_id: int |
         record_event(conversation, Event.Kind.CASE_OPENED, nurse, detail=Band(band).label)
     elif band < case.band:
         set_band(conversation, case, nurse, band)
-    case.nurse = nurse
-    case.save()
+    if not case.pk or case.nurse_id != nurse.pk:
+        case.nurse = nurse
+        case.save()
     return case
 
 

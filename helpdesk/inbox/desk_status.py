@@ -1,6 +1,7 @@
 """What every screen shows about the desk, so that a dead feed never looks like a quiet day."""
 
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.core.cache import cache
@@ -10,7 +11,7 @@ from django.utils import timezone
 from helpdesk.accounts.models import User
 from helpdesk.inbox.models import Channel, Conversation, Desk, Message, ReplyReview
 from helpdesk.inbox.queue import backlog, count_by_band, overdue, waiting
-from helpdesk.prepared import PreparedFilter
+from helpdesk.prepared import Param, PreparedFilter, PreparedQuery
 from helpdesk.triage.bands import Band
 from helpdesk.triage.rules import Rules
 
@@ -24,9 +25,10 @@ ROWS_PER_SECOND_CACHED = 1_000
 MOST_SECONDS_CACHED = 10
 
 _find_unread_reviews = PreparedFilter(ReplyReview.objects.all(), "unread_by__in")
-_find_escalated = PreparedFilter(Conversation.objects.only("id"), "escalated_to__in")
-_find_held = PreparedFilter(
-    Conversation.objects.only("escalated_to", "handed_over_by"), "owner__in"
+_find_own = PreparedQuery(
+    Conversation.objects.filter(Q(owner=Param("nurse")) | Q(escalated_to=Param("nurse"))).only(
+        "escalated_to", "handed_over_by"
+    )
 )
 _find_latest = PreparedFilter(
     waiting().order_by("-waiting_since").only("waiting_since", "has_reply_trouble"), "band__in"
@@ -60,10 +62,11 @@ class DeskStatus(NamedTuple):
 
 
 def read_desk_status(user: User, rules: Rules) -> DeskStatus:
-    escalated = [row.pk for row in _find_escalated([user.pk])]
+    own = sorted(_find_own(nurse=user.pk), key=attrgetter("id"))
+    escalated = [row.pk for row in own if row.escalated_to_id == user.pk]
     handed = {
         row.pk: row.handed_over_by_id
-        for row in _find_held([user.pk])
+        for row in own
         if row.handed_over_by_id and not row.escalated_to_id
     }
     colleagues = User.objects.in_bulk(set(handed.values()) - {user.pk})

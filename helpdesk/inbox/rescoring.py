@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from helpdesk.background import enqueue_learning
-from helpdesk.bulk import Row, update_all, update_changed
+from helpdesk.bulk import Row, update_changed
 from helpdesk.inbox.languages import detect_waiting
 from helpdesk.inbox.models import Conversation, Message
 from helpdesk.inbox.ranking import (
@@ -22,7 +22,7 @@ from helpdesk.inbox.ranking import (
     score_threads,
 )
 from helpdesk.inbox.vectors import share_with_examples
-from helpdesk.prepared import PreparedFilter
+from helpdesk.prepared import PreparedFilter, PreparedQuery
 from helpdesk.triage.assessment import Assessor, TriageVersion
 from helpdesk.triage.bands import Band
 from helpdesk.triage.detection import learn_languages, local_detector
@@ -43,7 +43,6 @@ READ_MESSAGE_FIELDS = (
 )
 scores = attrgetter(*SCORED_FIELDS)
 standing = attrgetter(*WRITTEN_FIELDS)
-_find_revisions = PreparedFilter(Conversation.objects.only("revision", "contact_id"), "pk__in")
 _find_rows = PreparedFilter(Conversation.objects.only(*READ_FIELDS), "pk__in")
 _find_waiting = PreparedFilter(
     Message.objects.filter(is_waiting=True).only(*READ_MESSAGE_FIELDS), "conversation__in"
@@ -61,9 +60,10 @@ class Move(NamedTuple):
 def rerank(conversation: Conversation, assessor: Assessor) -> None:
     """Rank one conversation afresh. The caller holds its lock, and saves it."""
     threads = _threads([conversation])
+    before = [(message, scores(message)) for message in threads[0][1]]
     rank_afresh(threads, assessor)
     _wake_if_emergency(conversation)
-    update_all(threads[0][1], SCORED_FIELDS)
+    update_changed(before, SCORED_FIELDS)
     conversation.is_settled = False
 
 
@@ -126,14 +126,17 @@ def _lock_revisions(ids: Collection[int]) -> list[tuple[int, int]]:
 
 
 def _rescore(conversations: QuerySet[Conversation], assessor: Assessor, keep_signs: bool) -> None:
-    ids = sorted(conversations.values_list("id", flat=True))
-    for start in range(0, len(ids), CHUNK):
-        _write_moved(_find_moved(ids[start : start + CHUNK], assessor, keep_signs))
+    find_revisions = PreparedQuery(conversations.only("revision", "contact_id"))
+    rows = sorted(find_revisions(), key=attrgetter("id"))
+    for start in range(0, len(rows), CHUNK):
+        _write_moved(_find_moved(rows[start : start + CHUNK], assessor, keep_signs))
 
 
-def _find_moved(ids: Sequence[int], assessor: Assessor, keep_signs: bool) -> dict[int, Move]:
+def _find_moved(
+    listed: Sequence[Conversation], assessor: Assessor, keep_signs: bool
+) -> dict[int, Move]:
     """Score with no lock held. Returns each row that changed, with the messages that did."""
-    threads = _threads(_find_revisions(ids))
+    threads = _threads(listed)
     before = iter([scores(message) for _, messages in threads for message in messages])
     score_threads(threads, assessor, keep_signs=keep_signs)
 

@@ -69,14 +69,12 @@ def read_waits(since: date, until: date, *, detail: str = "") -> list[Batch]:
     Of `DETAILS`, the rows can be trusted only for the one asked for, since each slows the reading.
     """
     names = {"language": ["languages"], "place": ["places"]}.get(detail, [])
-    copies = WaitDay.objects.filter(day__range=(since, until))
-    (stored, unfinished), fingerprints = side_by_side(
-        lambda: (
-            copies.only("fingerprint", "packed", *names).in_bulk(),
-            _read_unfinished(since, until, detail),
-        ),
+    copies = WaitDay.objects.filter(day__range=(since, until)).only("fingerprint", "packed", *names)
+    read, fingerprints = side_by_side(
+        lambda: (copies.in_bulk(), _read_unfinished(since, until, detail)),
         lambda: _fingerprint_days(since, until),
     )
+    stored, unfinished = read
     finished = []
     for day, fingerprint in fingerprints.items():
         copy = stored.get(day)

@@ -88,7 +88,7 @@ def test_filters_narrow_the_list(screen, receive, nurse):
 
 @pytest.mark.parametrize(
     ("url", "most"),
-    [("/", 21), ("/live/?list", 21), ("/conversations/{}/", 45), ("/handover/", 38)],
+    [("/", 20), ("/live/?list", 20), ("/conversations/{}/", 44), ("/handover/", 38)],
 )
 def test_busy_pages_take_a_fixed_number_of_queries(screen, receive, nurse, url, most):
     def count_queries():

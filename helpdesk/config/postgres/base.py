@@ -12,10 +12,13 @@ from typing import Any, ClassVar
 import psycopg
 from django.db.backends.postgresql import base
 from psycopg.errors import ConnectionTimeout, _WaitTimeout
+from psycopg.postgres import types
+from psycopg.pq import Format
 
 from helpdesk.config.errors import query_timeout
 
 SECONDS_BETWEEN_TRIES = 3
+TIME_LOADER = psycopg.adapters.get_loader(types["timestamptz"].oid, Format.TEXT)
 # Each end gives up on a host that has left the network after half a minute, not two hours.
 CLIENT_KEEPALIVES: dict[str, Any] = {
     "connect_timeout": 5,
@@ -55,6 +58,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         except ConnectionTimeout:
             DatabaseWrapper.next_try_at = time.monotonic() + SECONDS_BETWEEN_TRIES
             raise
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        """Sessions are in UTC, so psycopg's loader gives the same times as Django's, far sooner."""
+        cursor = super().create_cursor(name)
+        cursor.adapters.register_loader("timestamptz", TIME_LOADER)
+        return cursor
 
     def init_connection_state(self) -> None:
         super().init_connection_state()
