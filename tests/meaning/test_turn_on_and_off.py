@@ -107,6 +107,8 @@ STEPS = st.sampled_from(["refine", "encode", "learn", "round", "rebuild", "small
 RELABELS = st.tuples(st.integers(0, 2), st.sampled_from(["urgent", "routine", None]))
 
 
+@pytest.mark.slow
+@pytest.mark.each_database
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(STEPS | RELABELS, min_size=6, max_size=14))
 def test_the_model_is_always_exactly_its_examples(stand_in, receive, nurse, catch_up, steps):

@@ -99,12 +99,14 @@ def test_the_wipe_is_tried_again_after_a_long_read(her, erase):
     assert (Desk.load().erased_at, marks_on_disk(*MARKS)) == (None, set())
 
 
+@pytest.mark.slow
 def test_copies_left_by_rows_that_moved_go_too():
     marks = erase_rows_that_have_moved()
     sweep()
     assert marks_on_disk(*marks) == set()
 
 
+@pytest.mark.slow
 def test_messages_arrive_between_the_steps_and_the_file_stays_sound(receive, monkeypatch):
     marks, arrived = erase_rows_that_have_moved(), []
     kept = list(Message.objects.order_by("id").values_list("text", flat=True))

@@ -160,6 +160,8 @@ def test_the_first_acknowledgement_stands(alert, admin):
     assert Alert.objects.get().note == "Phoned the clinic"
 
 
+@pytest.mark.slow
+@pytest.mark.each_database
 def test_the_demo_starts_with_its_cluster_showing(starter_desk, admin):
     fill_demo()
     found = open_alerts().values_list("syndrome__slug", "place")
