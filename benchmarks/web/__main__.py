@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
+
 from benchmarks.big_desk import read_texts, varied_samples
 from benchmarks.web import targets, tour
 from benchmarks.web.servers import Workshop
@@ -14,6 +16,7 @@ from benchmarks.web.servers import Workshop
 AIMS = ("shift", "search", "reports", "relabel", "peer")
 EXTRAS = ("batch", "pages", "commands")
 PEER_TICKETS = 100_000
+NOISY_PERCENT = 2
 
 
 def report(results: targets.Results) -> None:
@@ -71,7 +74,10 @@ def main() -> None:
         report({title: names})
         for name, measure in measures.items():
             if name in chosen.only:
+                psutil.cpu_times_percent()  # The next call gives the shares since this one.
                 report(measure())
+                if (stolen := getattr(psutil.cpu_times_percent(), "steal", 0)) >= NOISY_PERCENT:
+                    print(f"  Other virtual machines took {stolen:.0f}% of the CPU meanwhile.")
 
 
 main()
