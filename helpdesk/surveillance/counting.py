@@ -20,6 +20,7 @@ from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from helpdesk.bulk import insert_rows
 from helpdesk.encoder import EncoderError
 from helpdesk.inbox.clinics import place_key
 from helpdesk.inbox.models import Message
@@ -64,7 +65,8 @@ class Reader(NamedTuple):
         if Scheme.SYNDROME in self.assessor.shortfalls:
             return [0] * len(texts)
         vectors = message_vectors(list(texts), self.assessor.encoder)
-        assessments = self.assessor.assess(list(texts.values()), vectors=vectors)
+        no_signs = [()] * len(texts)
+        assessments = self.assessor.assess(list(texts.values()), no_signs, vectors=vectors)
         return [assessment.syndrome.label_id for assessment in assessments]
 
 
@@ -199,7 +201,7 @@ def _count_day(counted: CountedDay, reader: Reader | None, merges: dict[int, int
         if stored.keys() - {row.message_id for row in rows}:
             readings.exclude(message__in=_written_on(day)).delete()
         DailyCount.objects.filter(day=day).delete()
-        DailyCount.objects.bulk_create(counts)
+        insert_rows(DailyCount, ("day", "place", "syndrome_id", "mothers"), counts)
         counted.messages, counted.claimed_at = len(rows), None
         counted.reader = reader.stamp if reader else ""
         if rows:
@@ -218,7 +220,7 @@ def _store_readings(day: date, rows: Sequence[Row]) -> None:
         )
 
 
-def _daily_counts(day: date, rows: Sequence[Row]) -> list[DailyCount]:
+def _daily_counts(day: date, rows: Sequence[Row]) -> list[tuple[date, str, int | None, int]]:
     """Different mothers for each place and syndrome, and for all of either."""
     # Least common first, so that each key ends with its commonest spelling.
     spellings = reversed(Counter(row.place for row in rows).most_common())
@@ -230,7 +232,4 @@ def _daily_counts(day: date, rows: Sequence[Row]) -> list[DailyCount]:
         for syndrome_id in (None, row.syndrome_id)
     }
     mothers = Counter((place, syndrome_id) for place, syndrome_id, _ in seen)
-    return [
-        DailyCount(day=day, place=place, syndrome_id=syndrome_id, mothers=count)
-        for (place, syndrome_id), count in mothers.items()
-    ]
+    return [(day, place, syndrome_id, count) for (place, syndrome_id), count in mothers.items()]

@@ -6,12 +6,14 @@ from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
+import orjson
 from django.db.models import Count, QuerySet, Sum
 from django.utils import timezone
 from numpy.typing import NDArray
 
 from helpdesk.inbox.clinics import Directory, district_title, place_key
 from helpdesk.inbox.models import Desk
+from helpdesk.reports.listing import Listed
 from helpdesk.reports.periods import days_between
 from helpdesk.surveillance.detectors import LONGEST_MEMORY, Detector, Numbers, Verdicts
 from helpdesk.surveillance.models import DailyCount, Reading
@@ -126,9 +128,12 @@ class Counts:
         if len(wanted) <= MOST_NAMES_IN_A_QUERY:
             rows = rows.filter(place__in=wanted)
         grid = np.zeros((len(places), len(days)), np.intp)
-        for name, day, mothers in rows.values_list("place", "day", "mothers"):
+        column_of = {day.isoformat(): column for column, day in enumerate(days)}
+        series = rows.values_list("place").annotate(dates=Listed("day"), counts=Listed("mothers"))
+        for name, dates, mothers in series:
+            columns = [column_of[day] for day in orjson.loads(dates)]
             for row in wanted.get(name, ()):
-                grid[row, (day - days[0]).days] += mothers
+                grid[row, columns] += orjson.loads(mothers)
         return grid
 
 

@@ -6,6 +6,7 @@ from helpdesk.inbox.labelling import relabel_message, undo_decision
 from helpdesk.inbox.models import Decision, Message
 from helpdesk.model_admin.label_merging import merge_label
 from helpdesk.privacy.erasing import erase_contact
+from helpdesk.surveillance import counting
 from helpdesk.surveillance.counts import Counts
 from helpdesk.surveillance.models import CountedDay, DailyCount, Reading
 from helpdesk.surveillance.watching import check_for_rises, count_older_days
@@ -117,7 +118,7 @@ def test_a_count_that_was_interrupted_is_finished_next_time(write, nurse, monkey
     check_for_rises()
     relabel_message(message_id=message.pk, labels=labels(syndrome="rash"), nurse=nurse)
     with monkeypatch.context() as patch:
-        patch.setattr(DailyCount.objects, "bulk_create", None)
+        patch.setattr(counting, "insert_rows", None)
         with pytest.raises(TypeError):
             check_for_rises()
     assert count_again("rash", 1) == 1

@@ -47,9 +47,10 @@ class Command(BaseCommand):
         warnings.filterwarnings("ignore", category=SecurityWarning)
         app.loader.import_default_modules()  # Before two threads can race to import them.
         gc.freeze()  # So that a collection in the middle of a rescore skips the code.
+        os.nice(5)  # A busy desk is often rescoring or counting. Pages on this machine go first.
         if queue == "learning":
-            os.nice(5)  # A busy desk is often rescoring. Pages on the same machine go first.
-            gc.set_threshold(50_000)  # By default, collecting takes a third of each rescore.
+            # More objects than a rescore holds at once. By default, collecting is a third of it.
+            gc.set_threshold(250_000)
             beat.run_in_background(beat.Every(beat.HEARTBEAT_SECONDS, beat.report_if_busy))
         else:
             beat.keep_caches_fresh()
