@@ -187,8 +187,10 @@ class Suggester:
             trust = self.trust if each.familiarity >= FAMILIAR else 1
             anchored.append(self._mix(urgency, own, steady, trust))
         familiarity = [each.familiarity for each in evidence]
-        if min(familiarity) < FAMILIAR:
-            familiarity = desk.familiarity(features).tolist()
+        if places := [place for place, each in enumerate(familiarity) if each < FAMILIAR]:
+            by_desk = desk.familiarity(features.pick(places)).tolist()
+            for place, known in zip(places, by_desk, strict=True):
+                familiarity[place] = known
         return familiarity, anchored
 
     def _mix(self, urgency: Suggestion, own: float, steady: float, trust: float) -> Suggestion:

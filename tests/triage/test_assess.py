@@ -39,6 +39,14 @@ def test_what_the_model_cannot_read_needs_a_look(text):
     assert assess(text).band == Band.REVIEW
 
 
+def test_a_text_that_only_the_desk_has_taught_is_readable_in_any_company(catch_up):
+    taught, unknown = "мне нужен совет", "请问诊所几点开门"
+    teach([ExampleUpdate(1, "urgency", find_label("urgency", "routine").pk, taught)])
+    catch_up()
+    together = current_assessor().assess([ROUTINE, unknown, URGENT, taught])
+    assert [each.is_readable for each in together] == [True, False, True, True]
+
+
 def test_a_scoring_failure_needs_a_look_and_keeps_signs(monkeypatch, caplog):
     def fail(*_):
         raise RuntimeError(ROUTINE)
