@@ -11,12 +11,14 @@ from math import ceil
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+import orjson
 from django.db import models
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery, TextChoices
 from django.db.models.lookups import IsNull
 
 from helpdesk.inbox.labelling import standing_decisions
 from helpdesk.inbox.models import Case, Decision, Message
+from helpdesk.reports.listing import Listed
 from helpdesk.review.questions import LAPSES_AFTER
 from helpdesk.triage.bands import Band
 from helpdesk.triage.models import Scheme
@@ -100,8 +102,8 @@ def count_misses(
     doubts = Decision.objects.filter(message=OuterRef("pk"), scheme=Scheme.URGENCY).exclude(
         is_plain & ~withdrawn("made_by", "made_at")
     )
-    # An id, where `Exists` would have Django convert every row's answer to a boolean.
-    has_doubts = dict(now_urgent.values_list("id", Subquery(doubts.values("message")[:1])))
+    listed = now_urgent.aggregate(ids=Listed("id"), doubted=Listed(Exists(doubts)))
+    has_doubts = dict(zip(*(orjson.loads(each or "[]") for each in listed.values()), strict=True))
     plain = {pk for pk, is_doubted in has_doubts.items() if not is_doubted}
     others = {*has_doubts, *once_urgent.values_list("message", flat=True)} - plain
     return len(plain) + len({each.message_id for _, each in _called_urgent(sorted(others), rules)})
