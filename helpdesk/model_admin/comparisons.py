@@ -11,7 +11,6 @@ from math import ceil
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-import orjson
 from django.db import models
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery, TextChoices
 from django.db.models.lookups import IsNull
@@ -103,7 +102,7 @@ def count_misses(
         is_plain & ~withdrawn("made_by", "made_at")
     )
     listed = now_urgent.aggregate(ids=Listed("id"), doubted=Listed(Exists(doubts)))
-    has_doubts = dict(zip(*(orjson.loads(each or "[]") for each in listed.values()), strict=True))
+    has_doubts = dict(zip(listed["ids"], listed["doubted"], strict=True))
     plain = {pk for pk, is_doubted in has_doubts.items() if not is_doubted}
     others = {*has_doubts, *once_urgent.values_list("message", flat=True)} - plain
     return len(plain) + len({each.message_id for _, each in _called_urgent(sorted(others), rules)})

@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import chain, product
 from typing import NamedTuple
 
-import orjson
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 
@@ -32,12 +31,12 @@ NONE, OTHER = "(none)", "(other)"
 
 
 class Written(NamedTuple):
-    """One typed place's messages. The lists are JSON, with an entry for each message."""
+    """One typed place's messages. The lists have an entry for each message."""
 
     place: str
     messages: int
-    mothers: str
-    languages: str
+    mothers: list[int]
+    languages: list[str]
 
 
 class Month:
@@ -56,13 +55,13 @@ class Month:
         return "district" if self.clinics.districts and not self.district else "clinic"
 
     def mothers(self) -> int:
-        return len(set[int]().union(*(orjson.loads(each.mothers) for each in self._written)))
+        return len(set[int]().union(*(each.mothers for each in self._written)))
 
     def places(self) -> Counter[str]:
         return self._divide({each.place: each.messages for each in self._written})
 
     def languages(self) -> Counter[str]:
-        typed = Counter(chain.from_iterable(orjson.loads(each.languages) for each in self._written))
+        typed = Counter(chain.from_iterable(each.languages for each in self._written))
         return _add_up((_language_key(code), count) for code, count in typed.items())
 
     def topics(self) -> Counter[str]:

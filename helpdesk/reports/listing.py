@@ -6,14 +6,19 @@ Two lists in one query give their rows in the same order.
 
 from typing import Any
 
+import orjson
 from django.db.models import Aggregate, TextField
 
 
 class Listed(Aggregate):
-    """A group's values as JSON."""
+    """A group's values as a list. They travel as JSON, so a date comes as its ISO text."""
 
     function = "json_group_array"
     output_field = TextField()
+    empty_result_set_value: Any = ()
+
+    def convert_value(self, value: str | None, expression: Any, connection: Any) -> Any:
+        return orjson.loads(value) if value else []  # PostgreSQL gives null for no rows.
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
         return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")

@@ -11,7 +11,6 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 from django.db.models import Count, Value
 from django.utils import timezone
 from numpy.typing import NDArray
@@ -141,7 +140,7 @@ def _copy_day(day: date) -> WaitDay:
 
 def _read_unfinished(since: date, until: date, detail: str) -> list[Batch]:
     """Mothers still waiting. There may be 100,000, so each band sends its starts as one text."""
-    details = Listed(DETAILS[detail]) if detail else Value("[]")
+    details = Listed(DETAILS[detail]) if detail else Value("")
     groups = [
         group
         for conversations in (queue.waiting(), queue.snoozed())
@@ -155,7 +154,7 @@ def _read_unfinished(since: date, until: date, detail: str) -> list[Batch]:
         return []
     bands, sizes, listed_starts, listed_details = zip(*groups, strict=True)
     starts = np.array(",".join(listed_starts).split(","), "datetime64[us]")
-    values = list(chain.from_iterable(map(orjson.loads, listed_details)))
+    values = list(chain.from_iterable(listed_details))
 
     rows = np.zeros(len(starts), ROW)
     rows["seconds"] = np.ceil((_in_utc(timezone.now()) - starts) / np.timedelta64(1, "s")).clip(0)

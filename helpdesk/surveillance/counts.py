@@ -6,7 +6,6 @@ from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
-import orjson
 from django.db.models import Count, QuerySet, Sum
 from django.utils import timezone
 from numpy.typing import NDArray
@@ -131,9 +130,9 @@ class Counts:
         column_of = {day.isoformat(): column for column, day in enumerate(days)}
         series = rows.values_list("place").annotate(dates=Listed("day"), counts=Listed("mothers"))
         for name, dates, mothers in series:
-            columns = [column_of[day] for day in orjson.loads(dates)]
+            columns = [column_of[day] for day in dates]
             for row in wanted.get(name, ()):
-                grid[row, columns] += orjson.loads(mothers)
+                grid[row, columns] += mothers
         return grid
 
 
