@@ -78,11 +78,10 @@ def take_reader(*, with_meaning: bool = False) -> Reader | None:
         model = copy.deepcopy(serving.models.get(Scheme.SYNDROME))
     if model is None or version != _published_version():
         return None
-    without_signs = Rules(serving.rules.labels.values(), (), serving.rules.policy)
-    offered = sorted(label.pk for label in without_signs.choices(Scheme.SYNDROME))
+    offered = sorted(label.pk for label in serving.rules.choices(Scheme.SYNDROME))
     encoder = serving.encoder if with_meaning else ""
     assessor = Assessor(
-        without_signs,
+        serving.rules,
         {Scheme.SYNDROME: model},
         shortfalls=serving.shortfalls,
         encoder=encoder,
