@@ -49,7 +49,7 @@ class Command(BaseCommand):
         gc.freeze()  # So that a collection in the middle of a rescore skips the code.
         os.nice(5)  # A busy desk is often rescoring or counting. Pages on this machine go first.
         if queue == "learning":
-            # More objects than a rescore holds at once. By default, collecting is a third of it.
+            # Above other processes' threshold, which a long queue's rescore would still cross.
             gc.set_threshold(250_000)
             beat.run_in_background(beat.Every(beat.HEARTBEAT_SECONDS, beat.report_if_busy))
         else:
